@@ -1,0 +1,138 @@
+"""Model files. They hold JSON and safetensors only, so opening one runs no code.
+
+A model file is a zip of ``model.json`` and one ``.safetensors`` member per group of arrays. A weights file
+is a single safetensors file whose metadata names the architecture.
+"""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import safetensors.numpy
+import torch
+
+from gym_gcp.agents.network import Architecture, PseudonodeNetwork
+from gym_gcp.atomic import write_atomically
+from gym_gcp.compiled import Array
+
+FORMAT_VERSION = 1
+PRETRAINED = Path(__file__).with_name("pretrained.safetensors")
+
+Location: TypeAlias = str | os.PathLike[str] | IO[bytes] | io.BufferedIOBase
+Groups: TypeAlias = dict[str, dict[str, Array]]
+
+
+def write_archive(location: Location, header: dict[str, Any], groups: Groups) -> None:
+    """Write a model file atomically. A path without a suffix gets ``.zip``, as in SB3."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("model.json", to_json({"format_version": FORMAT_VERSION, **header}))
+        for name, arrays in groups.items():
+            archive.writestr(f"{name}.safetensors", safetensors.numpy.save(arrays))
+    if isinstance(location, str | os.PathLike):
+        write_atomically(archive_path(location), content.getvalue())
+    else:
+        location.write(content.getvalue())
+
+
+def archive_path(location: str | os.PathLike[str]) -> Path:
+    path = Path(location)
+    return path if path.suffix else path.with_suffix(".zip")
+
+
+def to_json(value: Any) -> str:
+    """NumPy scalars become plain numbers."""
+    return json.dumps(value, indent=1, default=lambda scalar: scalar.item())
+
+
+@contextmanager
+def opened(location: Location) -> Iterator[tuple[dict[str, Any], Groups]]:
+    """Yield the header and arrays of a model or weights file. An error in using them names the file."""
+    source: Any = location
+    if isinstance(location, str | os.PathLike):
+        candidates = [path for path in (Path(location), Path(f"{location}.zip")) if path.is_file()]
+        if not candidates:
+            raise FileNotFoundError(f"no such model file: {location}")
+        # Where both exist, the one that save() would have written under this name.
+        source = archive_path(location) if archive_path(location) in candidates else candidates[0]
+    with blaming(source):
+        is_weights = isinstance(source, Path) and source.suffix == ".safetensors"
+        header, groups = _read_weights(source) if is_weights else _read_archive(source)
+        if header["format_version"] > FORMAT_VERSION:
+            raise ValueError(f"format version {header['format_version']} needs a newer gym-gcp")
+        yield header, groups
+
+
+@contextmanager
+def blaming(source: Location) -> Iterator[None]:
+    """Turn the many ways in which a damaged file fails into one ``ValueError`` that names it."""
+    try:
+        yield
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        safetensors.SafetensorError,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        cause = f"it has no entry {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise ValueError(f"{source} is corrupt or is not a LOMAC file: {cause}") from error
+
+
+def _read_archive(source: Any) -> tuple[dict[str, Any], Groups]:
+    with zipfile.ZipFile(source) as archive:
+        if "model.json" not in archive.namelist():
+            raise KeyError("model.json")
+        members = [name for name in archive.namelist() if name.endswith(".safetensors")]
+        groups = {Path(name).stem: safetensors.numpy.load(archive.read(name)) for name in members}
+        return json.loads(archive.read("model.json")), groups
+
+
+def _read_weights(path: Path) -> tuple[dict[str, Any], Groups]:
+    with safetensors.safe_open(path, "numpy") as file:
+        header = json.loads((file.metadata() or {})["gym-gcp"])
+    arrays = safetensors.numpy.load_file(path)
+    if header["checksum"] != _checksum(arrays):
+        raise ValueError("its checksum does not match")
+    return header, {"network": arrays}
+
+
+def _checksum(arrays: dict[str, Array]) -> int:
+    return zlib.crc32(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
+
+
+def write_weights(path: Path, network: PseudonodeNetwork) -> None:
+    """Write a weights file atomically."""
+    arrays = to_arrays(network.state_dict())
+    header = {
+        "format_version": FORMAT_VERSION,
+        "architecture": asdict(network.architecture),
+        "checksum": _checksum(arrays),
+    }
+    write_atomically(path, safetensors.numpy.save(arrays, {"gym-gcp": to_json(header)}))
+
+
+def read_network(location: Location) -> PseudonodeNetwork:
+    """Return the network of a model or weights file, on the CPU and ready to decode."""
+    with opened(location) as (header, groups), torch.random.fork_rng(devices=[]):
+        network = PseudonodeNetwork(Architecture(**header["architecture"]))
+        network.load_state_dict(to_tensors(groups["network"]))
+    return network.eval()
+
+
+def to_arrays(tensors: dict[str, torch.Tensor]) -> dict[str, Array]:
+    return {name: tensor.detach().cpu().contiguous().numpy() for name, tensor in tensors.items()}
+
+
+def to_tensors(arrays: dict[str, Array]) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}

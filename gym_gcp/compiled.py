@@ -1,0 +1,96 @@
+"""The decorator for compiled kernels, and the bit and random-number primitives they share."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+Array: TypeAlias = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from gym_gcp\.([\w.]+) import", re.MULTILINE)
+
+
+@cache
+def source_digest(path: Path, package: Path = _PACKAGE) -> str:
+    """Hash a module's source with that of every module of the package it imports, directly or not."""
+    source = path.read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for name in _IMPORT.findall(source):
+        target = package.joinpath(*name.split("."))
+        module = target / "__init__.py" if target.is_dir() else target.with_suffix(".py")
+        digest.update(source_digest(module, package).encode())
+    return digest.hexdigest()[:16]
+
+
+def kernel(function: Function) -> Function:
+    """Compile ``function`` with Numba on first use, without the GIL, and cache it on disk.
+
+    Numba checks only a kernel's own file for changes, so it would keep running a stale callee from
+    another file. The cache folder is therefore named after all the source that the kernel can reach.
+    """
+    configured = numba.config.CACHE_DIR
+    root = Path(configured) if configured else user_cache_path("gym-gcp") / "kernels"
+    numba.config.CACHE_DIR = str(root / source_digest(Path(function.__code__.co_filename)))
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = configured
+
+
+def _popcount(context: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+popcount: Callable[[Any], int] = intrinsic(_popcount)
+"""Count the set bits of a ``uint64``. Callable from kernels only."""
+
+
+@kernel
+def bit(position: int) -> np.uint64:
+    """Return the word that holds only bit ``position`` modulo 64."""
+    return np.uint64(1) << np.uint64(position & 63)
+
+
+def random_state(seed: int | None) -> Array:
+    """Return a state for the compiled generator below. ``None`` takes entropy from the system."""
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+
+
+@kernel
+def random_uniform(state: Array) -> float:
+    """Draw from [0, 1) with SplitMix64, advancing ``state[0]``.
+
+    Passing a NumPy generator into a kernel costs more than a whole environment step.
+    """
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    word = state[0]
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((word ^ (word >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def random_below(state: Array, bound: int) -> int:
+    """Draw an integer from 0..bound-1."""
+    return int(random_uniform(state) * bound)
+
+
+@kernel
+def random_permutation(state: Array, size: int) -> Array:
+    """Draw a uniform permutation of 0..size-1."""
+    order = np.empty(size, np.int32)
+    for item in range(size):
+        place = random_below(state, item + 1)
+        order[item] = order[place]
+        order[place] = item
+    return order

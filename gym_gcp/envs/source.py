@@ -1,0 +1,80 @@
+"""The ``graphs=`` argument: where episodes get their graphs, and how large they may be."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_gcp.checks import check_integer
+from gym_gcp.compiled import Array, random_below
+from gym_gcp.graphs.convert import as_graph
+from gym_gcp.graphs.graph import MAX_EDGES, Graph
+from gym_gcp.graphs.specs import Spec, is_spec
+
+MAX_CAPACITY = 1 << 24  # float32 attributes are exact up to here
+
+
+class GraphSource:
+    """Specs, graphs and callables, of which each episode picks one uniformly.
+
+    Attributes:
+        max_vertices, max_edges: The capacity. A larger graph is refused, never cut.
+    """
+
+    def __init__(
+        self, graphs: Any, max_vertices: int | None, max_edges: int | None, needs_edge_capacity: bool
+    ) -> None:
+        self._items = [_parse(item) for item in (graphs if isinstance(graphs, list | tuple) else [graphs])]
+        if not self._items:
+            raise ValueError("graphs is an empty list")
+        specs = [item for item in self._items if isinstance(item, Spec)]
+        known = [item for item in self._items if isinstance(item, Graph)]
+        if max_edges is None and not needs_edge_capacity:
+            max_edges = MAX_EDGES
+        if len(specs) + len(known) < len(self._items) and (max_vertices is None or max_edges is None):
+            raise ValueError("graphs from a callable have no known size: pass max_vertices= and max_edges=")
+        if max_vertices is None:
+            max_vertices = max([1, *(s.max_vertices for s in specs), *(g.num_vertices for g in known)])
+        if max_edges is None:
+            max_edges = max([*(s.max_edges for s in specs), *(g.num_edges for g in known)])
+        self.max_vertices = check_integer("max_vertices", max_vertices, 1, MAX_CAPACITY)
+        self.max_edges = check_integer("max_edges", max_edges, 0, MAX_EDGES)
+        for spec in specs:
+            self._check_size(spec.max_vertices, 0)
+        for graph in known:
+            self.admit(graph)
+
+    def draw(self, generator: np.random.Generator, state: Array) -> Graph:
+        """Return the next episode's graph. Callables get ``generator``, the rest the compiled ``state``."""
+        item = self._items[random_below(state, len(self._items)) if len(self._items) > 1 else 0]
+        if isinstance(item, Spec):
+            graph = item.draw(state)
+            self._check_size(0, graph.num_edges)
+            return graph
+        return item if isinstance(item, Graph) else self.admit(item(generator))
+
+    def admit(self, graph: Any) -> Graph:
+        """Convert ``graph``, and check that an episode can play it."""
+        converted = as_graph(graph)
+        if converted.fixed:
+            raise ValueError(f"{converted.name} has fixed colors, which the environments do not support")
+        if not converted.num_vertices:
+            raise ValueError("a graph with no vertices makes no episode")
+        self._check_size(converted.num_vertices, converted.num_edges)
+        return converted
+
+    def _check_size(self, vertices: int, edges: int) -> None:
+        if vertices > self.max_vertices:
+            raise _over_capacity(vertices, "vertices", self.max_vertices)
+        if edges > self.max_edges:
+            raise _over_capacity(edges, "edges", self.max_edges)
+
+
+def _over_capacity(count: int, unit: str, capacity: int) -> ValueError:
+    return ValueError(f"a graph with {count} {unit} is over the capacity of {capacity}: raise max_{unit}")
+
+
+def _parse(item: Any) -> Any:
+    if is_spec(item):
+        return Spec(item)
+    # PyG's Data is callable too.
+    return item if callable(item) and not hasattr(item, "edge_index") else as_graph(item)

@@ -1,0 +1,141 @@
+"""Compiled random graph models.
+
+Each takes a generator state and returns (m, 2) int32 vertex pairs, in which repeats may occur. Vertex
+numbers never reveal the order of construction or a hidden partition.
+"""
+
+import math
+
+import numpy as np
+
+from gym_gcp.compiled import Array, kernel, random_below, random_permutation, random_uniform
+
+
+@kernel
+def _doubled(edges: Array) -> Array:
+    return np.concatenate((edges, edges))
+
+
+@kernel
+def erdos_renyi(state: Array, n: int, p: float) -> Array:
+    """G(n, p), in time linear in its edges: the gap to the next edge is geometric."""
+    pairs = n * (n - 1) // 2
+    edges = np.empty((int(1.2 * p * pairs) + 32, 2), np.int32)
+    if p <= 0:
+        return edges[:0]
+    scale = 1 / math.log1p(-p) if p < 1 else 0.0
+    count, u, v = 0, 1, -1
+    while True:
+        v += 1 + int(min(math.log(1 - random_uniform(state)) * scale, pairs))
+        while v >= u and u < n:
+            v -= u
+            u += 1
+        if u >= n:
+            return edges[:count]
+        if count == len(edges):
+            edges = _doubled(edges)
+        edges[count, 0] = u
+        edges[count, 1] = v
+        count += 1
+
+
+@kernel
+def fixed_size(state: Array, n: int, m: int) -> Array:
+    """G(n, m): a uniform subset of the edges of a G(n, p) that has at least m."""
+    p = min(1.0, (m + 4 * math.sqrt(m) + 4) / max(1, n * (n - 1) // 2))
+    edges = erdos_renyi(state, n, p)
+    while len(edges) < m:
+        edges = erdos_renyi(state, n, p)
+    count = 0
+    for edge in range(len(edges)):
+        if random_below(state, len(edges) - edge) < m - count:
+            edges[count, 0], edges[count, 1] = edges[edge, 0], edges[edge, 1]
+            count += 1
+    return edges[:m]
+
+
+@kernel
+def barabasi_albert(state: Array, n: int, m: int) -> Array:
+    """Preferential attachment of m edges per vertex, grown from a star on m + 1 vertices."""
+    label = random_permutation(state, n)
+    ends = np.empty(2 * m * (n - m), np.int32)
+    for leaf in range(m):
+        ends[2 * leaf] = label[0]
+        ends[2 * leaf + 1] = label[leaf + 1]
+    chosen_by = np.full(n, -1, np.int32)
+    size = 2 * m
+    for arrival in range(m + 1, n):
+        earlier = size
+        while size < earlier + 2 * m:
+            target = ends[random_below(state, earlier)]
+            if chosen_by[target] != arrival:
+                chosen_by[target] = arrival
+                ends[size] = label[arrival]
+                ends[size + 1] = target
+                size += 2
+    return ends.reshape(-1, 2)
+
+
+@kernel
+def geometric(state: Array, n: int, r: float) -> Array:
+    """Uniform points in the unit square, joined when at most r apart."""
+    label = random_permutation(state, n)
+    x, y = np.empty(n), np.empty(n)
+    position = 0.0
+    for v in range(n):  # exponential gaps give uniform points that are already sorted by x
+        position -= math.log(1 - random_uniform(state))
+        x[v], y[v] = position, random_uniform(state)
+    width = position - math.log(1 - random_uniform(state))
+    edges = np.empty((n + 1, 2), np.int32)
+    count = 0
+    for u in range(n):
+        for v in range(u + 1, n):
+            gap = (x[v] - x[u]) / width
+            if gap > r:
+                break
+            if gap**2 + (y[v] - y[u]) ** 2 <= r**2:
+                if count == len(edges):
+                    edges = _doubled(edges)
+                edges[count, 0], edges[count, 1] = label[u], label[v]
+                count += 1
+    return edges[:count]
+
+
+@kernel
+def planted(state: Array, n: int, k: int, p: float) -> Array:
+    """G(n, p) without the edges inside k hidden classes of equal size."""
+    label = random_permutation(state, n)
+    edges = erdos_renyi(state, n, p)
+    count = 0
+    for edge in range(len(edges)):
+        u, v = edges[edge, 0], edges[edge, 1]
+        if u % k != v % k:
+            edges[count, 0], edges[count, 1] = label[u], label[v]
+            count += 1
+    return edges[:count]
+
+
+@kernel
+def clique_union(state: Array, n: int, size: int, degree: float, k: int) -> Array:
+    """Random cliques of ``size`` vertices, as many as give a mean degree of ``degree`` before overlaps.
+
+    Each clique takes its vertices from different hidden classes, of which there are ``k`` (at least
+    ``size``, at most ``n``).
+    """
+    k = min(max(k, size), n)
+    label = random_permutation(state, n)
+    cliques = math.ceil(n * degree / (size * (size - 1)))
+    edges = np.empty((cliques * size * (size - 1) // 2, 2), np.int32)
+    classes = random_permutation(state, k)
+    members = np.empty(size, np.int32)
+    count = 0
+    for _ in range(cliques):
+        for place in range(size):
+            other = place + random_below(state, k - place)
+            classes[place], classes[other] = classes[other], classes[place]
+            hidden = classes[place]
+            members[place] = label[hidden + k * random_below(state, (n - hidden + k - 1) // k)]
+            for earlier in range(place):
+                edges[count, 0], edges[count, 1] = members[earlier], members[place]
+                count += 1
+    return edges

@@ -1,0 +1,171 @@
+"""The immutable graph type that everything else works on."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_gcp.checks import check_integer
+from gym_gcp.compiled import Array, kernel
+
+MAX_VERTICES = 50_000_000
+MAX_EDGES = 500_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A simple undirected graph on vertices 0..n-1, in compressed sparse rows.
+
+    Build one with `Graph.from_edges`, `gym_gcp.as_graph` or `gym_gcp.read_graph`.
+
+    Attributes:
+        indptr: (n + 1,) int64. Vertex v's neighbors are ``indices[indptr[v]:indptr[v + 1]]``.
+        indices: (2m,) int32, ascending within each row.
+        labels: The caller's name for each vertex.
+        name: Where the graph came from, for reports.
+        self_loops: How many vertices had a loop, which was dropped.
+        fixed: Colors that the graph's file prescribes, by label.
+    """
+
+    indptr: Array
+    indices: Array
+    labels: Sequence[Hashable]
+    name: str = ""
+    self_loops: int = 0
+    fixed: Mapping[Hashable, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.indptr.setflags(write=False)
+        self.indices.setflags(write=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, so that the copy's arrays are read-only too.
+        return Graph, (self.indptr, self.indices, self.labels, self.name, self.self_loops, self.fixed)
+
+    @classmethod
+    def from_edges(
+        cls, num_vertices: int, edges: ArrayLike, labels: Sequence[Hashable] | None = None, name: str = ""
+    ) -> Self:
+        """Build a graph from (m, 2) vertex numbers. Direction and repeats are ignored, loops dropped."""
+        num_vertices = check_integer("the number of vertices", num_vertices, 0, MAX_VERTICES)
+        pairs = np.asarray(edges)
+        if pairs.size == 0:
+            pairs = np.empty((0, 2), np.int32)
+        elif pairs.ndim != 2 or pairs.shape[1] != 2 or pairs.dtype.kind not in "iu":
+            raise ValueError(f"edges must be integers of shape (m, 2), not {pairs.dtype} {pairs.shape}")
+        elif pairs.min() < 0 or pairs.max() >= num_vertices:
+            outside = pairs.min() if pairs.min() < 0 else pairs.max()
+            raise ValueError(f"an edge names vertex {outside}, outside 0..{num_vertices - 1}")
+        check_integer("the number of edges", len(pairs), 0, MAX_EDGES)
+        if labels is None:
+            labels = range(num_vertices)
+        elif len(labels) != num_vertices:
+            raise ValueError(f"{len(labels)} labels were given for {num_vertices} vertices")
+        indptr, indices, loops = compress(num_vertices, np.require(pairs, np.int32, "CW"))
+        return cls(indptr, indices, labels, name, loops)
+
+    @property
+    def num_vertices(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def num_edges(self) -> int:
+        return len(self.indices) // 2
+
+    @property
+    def degrees(self) -> Array:
+        return np.diff(self.indptr)
+
+    @property
+    def edges(self) -> Array:
+        """(m, 2) int32: each edge once, smaller vertex first, in ascending order."""
+        edges = np.empty((self.num_edges, 2), np.int32)
+        write_edges(self.indptr, self.indices, edges)
+        return edges
+
+    def neighbors(self, vertex: int) -> Array:
+        return self.indices[self.indptr[vertex] : self.indptr[vertex + 1]]
+
+    def named(self, name: str) -> Self:
+        return replace(self, name=name)
+
+    def subgraph(self, vertices: ArrayLike) -> "Graph":
+        """Return the graph induced by distinct ``vertices``, renumbered in the order given."""
+        kept = np.asarray(vertices, np.int64)
+        number = np.full(self.num_vertices, -1, np.int32)
+        number[kept] = np.arange(len(kept))
+        edges = number[self.edges]
+        return Graph.from_edges(len(kept), edges[(edges[:, 0] >= 0) & (edges[:, 1] >= 0)], name=self.name)
+
+    def to_networkx(self) -> Any:
+        import networkx as nx
+
+        graph = nx.Graph(name=self.name)
+        graph.add_nodes_from(self.labels)
+        graph.add_edges_from((self.labels[u], self.labels[v]) for u, v in self.edges.tolist())
+        return graph
+
+    def __repr__(self) -> str:
+        return f"Graph(name={self.name!r}, num_vertices={self.num_vertices}, num_edges={self.num_edges})"
+
+
+@kernel
+def compress(num_vertices: int, edges: Array) -> tuple[Array, Array, int]:
+    """Turn in-range vertex pairs into sorted rows. Also return the number of vertices with a loop."""
+    start = np.zeros(num_vertices + 1, np.int64)
+    looped = np.zeros(num_vertices, np.bool_)
+    loops = 0
+    for edge in range(len(edges)):
+        u, v = edges[edge, 0], edges[edge, 1]
+        if u != v:
+            start[u + 1] += 1
+            start[v + 1] += 1
+        elif not looped[u]:
+            looped[u] = True
+            loops += 1
+    for v in range(num_vertices):
+        start[v + 1] += start[v]
+    unsorted = np.empty(start[-1], np.int32)
+    end = start.copy()
+    for edge in range(len(edges)):
+        u, v = edges[edge, 0], edges[edge, 1]
+        if u != v:
+            unsorted[end[u]] = v
+            unsorted[end[v]] = u
+            end[u] += 1
+            end[v] += 1
+
+    # Transposing a symmetric matrix sorts its rows, and puts repeats side by side.
+    indices = np.empty(start[-1], np.int32)
+    end = start.copy()
+    for v in range(num_vertices):
+        for entry in range(start[v], start[v + 1]):
+            u = unsorted[entry]
+            indices[end[u]] = v
+            end[u] += 1
+    size = 0
+    for v in range(num_vertices):
+        first, previous = start[v], -1
+        start[v] = size
+        for entry in range(first, end[v]):
+            u = indices[entry]
+            indices[size] = u
+            size += u != previous
+            previous = u
+    start[-1] = size
+    return start, indices if size == len(indices) else indices[:size].copy(), loops
+
+
+@kernel
+def write_edges(indptr: Array, indices: Array, out: Array) -> None:
+    """Write each edge once into ``out``, and pad the remaining rows with -1."""
+    row = 0
+    for u in range(len(indptr) - 1):
+        for entry in range(indptr[u], indptr[u + 1]):
+            if indices[entry] > u:
+                out[row, 0] = u
+                out[row, 1] = indices[entry]
+                row += 1
+    out[row:] = -1

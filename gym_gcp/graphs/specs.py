@@ -1,0 +1,176 @@
+"""Generator specs: strings such as ``"er:n=20..60,p=0.15"`` that describe random graphs."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gym_gcp.checks import check_choice, check_integer, check_number
+from gym_gcp.compiled import Array, random_below, random_state, random_uniform
+from gym_gcp.graphs.generators import (
+    barabasi_albert,
+    clique_union,
+    erdos_renyi,
+    fixed_size,
+    geometric,
+    planted,
+)
+from gym_gcp.graphs.graph import MAX_EDGES, MAX_VERTICES, Graph, compress
+
+_TAIL = math.log(1e12)
+
+
+def _pairs(n: int) -> int:
+    return n * (n - 1) // 2
+
+
+def _share_bound(p: float, trials: int) -> float:
+    """The mean of ``trials`` coin flips exceeds this with probability below 1e-12 (Bernstein)."""
+    trials = max(trials, 1)
+    return p + math.sqrt(2 * p * _TAIL / trials) + 2 * _TAIL / (3 * trials)
+
+
+def _independent_edges(n: int, p: float, **_: Any) -> float:
+    return _pairs(n) * _share_bound(p, _pairs(n))
+
+
+class Parameter(NamedTuple):
+    kind: type
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Family:
+    """A random graph model.
+
+    Attributes:
+        generate: Takes a generator state, then the parameters in order.
+        parameters: Each parameter's type and limits, ``n`` first.
+        max_edges: A bound on the edges, given the top of each parameter's range.
+        limits: For a parameter that ``n`` constrains, its largest value given ``n``.
+        defaults: Values of the parameters that may be left out.
+    """
+
+    generate: Callable[..., Array]
+    parameters: Mapping[str, Parameter]
+    max_edges: Callable[..., float]
+    limits: Mapping[str, Callable[[int], int]] = field(default_factory=dict)
+    defaults: Mapping[str, int] = field(default_factory=dict)
+
+
+_COUNT = Parameter(int, 1, MAX_VERTICES)
+_PROBABILITY = Parameter(float, 0, 1)
+
+FAMILIES = {
+    "er": Family(erdos_renyi, {"n": _COUNT, "p": _PROBABILITY}, _independent_edges),
+    "ba": Family(
+        barabasi_albert,
+        {"n": _COUNT, "m": _COUNT},
+        lambda n, m: min(m, n // 2) * (n - min(m, n // 2)),
+        limits={"m": lambda n: n - 1},
+    ),
+    "gnm": Family(
+        fixed_size, {"n": _COUNT, "m": Parameter(int, 0, MAX_EDGES)}, lambda n, m: m, limits={"m": _pairs}
+    ),
+    # Pairs of points are dependent, but the bound for n // 2 independent pairs holds for them (Hoeffding).
+    "geometric": Family(
+        geometric,
+        {"n": _COUNT, "r": Parameter(float, 0, 2)},
+        lambda n, r: _pairs(n) * _share_bound(math.pi * r**2, n // 2),
+    ),
+    "planted": Family(planted, {"n": _COUNT, "k": _COUNT, "p": _PROBABILITY}, _independent_edges),
+    "cliques": Family(
+        clique_union,
+        {
+            "n": _COUNT,
+            "size": Parameter(int, 2, MAX_VERTICES),
+            "degree": Parameter(float, 0, MAX_VERTICES),
+            "k": _COUNT,
+        },
+        lambda n, size, degree, k: n * degree / 2 + _pairs(size),
+        limits={"size": lambda n: n, "degree": lambda n: 4 * n},
+        defaults={"k": MAX_VERTICES},
+    ),
+}
+
+
+class Spec:
+    """A parsed ``family:name=value,name=low..high`` string. Each graph draws its ranges anew, uniformly.
+
+    Attributes:
+        max_vertices: The largest graph it can draw.
+        max_edges: A number of edges that a graph exceeds with probability below 1e-12.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        try:
+            name, _, settings = text.partition(":")
+            self._name = check_choice("family", name.strip().lower(), FAMILIES)
+            family = FAMILIES[self._name]
+            ranges = _parse_ranges(family, settings)
+            self._ranges = list(ranges.values())
+            self.max_vertices: int = ranges["n"][1]
+            bound = family.max_edges(**{key: high for key, (_, high) in ranges.items()})
+            self.max_edges = min(math.ceil(bound), _pairs(self.max_vertices))
+            if self.max_edges > MAX_EDGES:
+                raise ValueError(f"up to {self.max_edges:,} edges is over the limit of {MAX_EDGES:,}")
+        except ValueError as error:
+            raise ValueError(f"bad graph spec {text!r}: {error}") from None
+
+    def draw(self, state: Array) -> Graph:
+        """Draw one graph, advancing the compiled generator's ``state``."""
+        values = [low if low == high else _draw_between(state, low, high) for low, high in self._ranges]
+        indptr, indices, _ = compress(values[0], FAMILIES[self._name].generate(state, *values))
+        return Graph(indptr, indices, range(values[0]), self.text)
+
+
+def is_spec(value: object) -> bool:
+    """Whether ``value`` is meant as a spec and not as a path: ``word:...`` that names no file."""
+    return isinstance(value, str) and bool(re.match(r"\s*\w\w+:", value)) and not Path(value).exists()
+
+
+def generate(spec: str, count: int, seed: int | None = 0) -> list[Graph]:
+    """Draw ``count`` graphs from a spec. A longer list with the same seed starts with the shorter one."""
+    parsed, state = Spec(spec), random_state(seed)
+    return [parsed.draw(state) for _ in range(check_integer("count", count, 0))]
+
+
+def _draw_between(state: Array, low: float, high: float) -> float:
+    if isinstance(low, int):
+        return low + random_below(state, int(high) - low + 1)
+    return low + (high - low) * random_uniform(state)
+
+
+def _parse_ranges(family: Family, settings: str) -> dict[str, tuple[Any, Any]]:
+    given: dict[str, tuple[Any, Any]] = {}
+    for setting in filter(str.strip, settings.split(",")):
+        key, _, text = (part.strip() for part in setting.partition("="))
+        parameter = family.parameters[check_choice("parameter", key, family.parameters)]
+        if key in given:
+            raise ValueError(f"{key} is given twice")
+        ends = [_parse_value(key, end, parameter) for end in text.split("..", 1)]
+        if ends[0] > ends[-1]:
+            raise ValueError(f"the range {key}={text} is empty")
+        given[key] = (ends[0], ends[-1])
+    given = {key: (value, value) for key, value in family.defaults.items()} | given
+    if missing := [key for key in family.parameters if key not in given]:
+        raise ValueError(f"it needs a value for {' and '.join(missing)}")
+    smallest = given["n"][0]
+    for key, limit in family.limits.items():
+        if given[key][1] > limit(smallest):
+            raise ValueError(f"{key} can be at most {limit(smallest):,} when n is {smallest:,}")
+    return {key: given[key] for key in family.parameters}
+
+
+def _parse_value(key: str, text: str, parameter: Parameter) -> float:
+    try:
+        value = parameter.kind(text)
+    except ValueError:
+        value = text
+    if parameter.kind is int:
+        return check_integer(key, value, int(parameter.low), parameter.high)
+    return check_number(key, value, parameter.low, parameter.high)
