@@ -17,6 +17,7 @@ from stable_baselines3.common.type_aliases import GymEnv, MaybeCallback, Rollout
 from stable_baselines3.common.utils import polyak_update, update_learning_rate
 
 from gym_gcp.agents import checkpoints, storage
+from gym_gcp.agents.hardware import find_device, one_thread
 from gym_gcp.agents.methods import color_with
 from gym_gcp.agents.policy import Exploration, PseudonodePolicy
 from gym_gcp.agents.replay import PrioritizedReplay, Step
@@ -24,7 +25,6 @@ from gym_gcp.agents.returns import head_rewards, td_errors
 from gym_gcp.agents.schedule import WarmupDecay
 from gym_gcp.agents.settings import TRANSITIONS_PER_UPDATE, Settings, check_memory, resolve
 from gym_gcp.agents.states import check_observation_keys, observed_graph
-from gym_gcp.agents.threads import one_thread
 from gym_gcp.checks import check_integer
 from gym_gcp.compiled import Array
 from gym_gcp.envs.base import observation_space
@@ -46,6 +46,7 @@ class LOMAC(OffPolicyAlgorithm):
 
     Attributes:
         interrupted: Whether Ctrl-C ended the last `learn` call.
+        notes: JSON values that are saved with the model, such as the recipe that trained it.
     """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"PseudonodePolicy": PseudonodePolicy}
@@ -86,22 +87,20 @@ class LOMAC(OffPolicyAlgorithm):
             stats_window_size=check_integer("stats_window_size", stats_window_size, 1),
             tensorboard_log=None if tensorboard_log is None else os.fspath(tensorboard_log),
             verbose=int(verbose),
-            device=device,
+            device=find_device(device),
             support_multi_env=True,
             seed=None if seed is None else check_integer("seed", seed, 0, 2**32 - 1),
             sde_support=False,
         )
         if env is None:
-            self.observation_space, self.action_space, self.n_envs = (
-                observation_space(1, 1, 1),
-                spaces.Discrete(1),
-                1,
-            )
+            self.observation_space, self.action_space, self.n_envs = (observation_space(1, 1, 1), spaces.Discrete(1), 1)
         vertices, edges = self._check_env()
         chosen, architecture = resolve(preset, settings, policy_kwargs or {}, vertices)
         check_memory(architecture, chosen.batch_size, vertices, edges, self.device)
         self._given_settings, self.policy_kwargs = chosen, asdict(architecture)
         self.interrupted = False
+        self.notes: dict[str, Any] = {}
+        self._recent: deque[tuple[float, float, int]] = deque(maxlen=stats_window_size)
         self.exploration_rate = 0.0
         self._lifetime_steps = 0  # unlike num_timesteps, never reset: the schedules follow it
         self._exploration_steps: int | None = None
@@ -181,9 +180,7 @@ class LOMAC(OffPolicyAlgorithm):
             raise ValueError("this model has no environment: pass env= to load(), or call set_env()")
         total_timesteps = check_integer("total_timesteps", int(total_timesteps), 0)
         with one_thread(), deferred_interrupt() as self._stop:
-            super().learn(
-                total_timesteps, callback, log_interval, tb_log_name, reset_num_timesteps, progress_bar
-            )
+            super().learn(total_timesteps, callback, log_interval, tb_log_name, reset_num_timesteps, progress_bar)
         self.policy.set_training_mode(False)
         self.dump_logs()
         self.interrupted = self._stop.is_set()
@@ -203,21 +200,16 @@ class LOMAC(OffPolicyAlgorithm):
             self._exploration_steps = max(1, round(self.exploration_fraction * total_timesteps))
         # A callback can stop SB3 between a step and its storage, so every call starts new episodes.
         self._last_obs = None
-        result = super()._setup_learn(
-            total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar
-        )
+        result = super()._setup_learn(total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar)
         self.replay_buffer.seat_players(self.n_envs)
         self._dsatur_colors, self._invalid_actions = np.zeros((2, self.n_envs), np.int64)
-        self._recent: deque[tuple[float, float, int]] = deque(maxlen=self._stats_window_size)
         for env in range(self.n_envs):
             self._begin_episode(env, self._last_obs)
         return result
 
     def _begin_episode(self, env: int, observation: dict[str, Array]) -> None:
         if observation["chain"][env].any():
-            raise ValueError(
-                "LOMAC needs episodes that start from the uncolored graph, with unscaled observations"
-            )
+            raise ValueError("LOMAC needs episodes that start from the uncolored graph, with unscaled observations")
         graph = observed_graph(observation, env)
         self.replay_buffer.begin_episode(env, graph)
         self._dsatur_colors[env] = dsatur(graph.indptr, graph.indices).max() + 1
@@ -231,9 +223,7 @@ class LOMAC(OffPolicyAlgorithm):
     def _exploration(self) -> Exploration:
         return Exploration(self.exploration_rate, self.exploration_temperature, self._generator)
 
-    def _sample_action(
-        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
-    ) -> tuple[Array, Array]:
+    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Array, Array]:
         done = min(1.0, self._lifetime_steps / (self._exploration_steps or 1))
         self.exploration_rate = (1 - done) * self.exploration_initial_eps + done * self.exploration_final_eps
         warming_up = self._lifetime_steps < learning_starts
@@ -298,22 +288,19 @@ class LOMAC(OffPolicyAlgorithm):
             self.logger.record("train/learning_rate", rate)
             self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 
+    def recent_episodes(self) -> dict[str, float]:
+        """Means over the last ``stats_window_size`` training episodes. Truncated ones have no colors."""
+        columns = zip(("colors", "colors_dsatur", "invalid_actions"), np.array(self._recent).T, strict=False)
+        return {name: float(np.nanmean(values)) for name, values in columns if not np.isnan(values).all()}
+
     def dump_logs(self) -> None:
-        if self._recent:
-            recent = np.array(self._recent)
-            self.logger.record("rollout/invalid_actions", recent[:, 2].mean())
-            if len(finished := recent[~np.isnan(recent[:, 0])]):
-                self.logger.record("rollout/colors", finished[:, 0].mean())
-                self.logger.record("rollout/colors_dsatur", finished[:, 1].mean())
+        for name, value in self.recent_episodes().items():
+            self.logger.record(f"rollout/{name}", value)
         self.logger.record("rollout/exploration_rate", self.exploration_rate)
         super().dump_logs()
 
     def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Array | None = None,
-        deterministic: bool = False,
+        self, observation: Any, state: Any = None, episode_start: Array | None = None, deterministic: bool = False
     ) -> tuple[Array, Any]:
         """Return an uncolored vertex for an observation of any capacity, or for a batch of them."""
         return self.policy.act(observation, None if deterministic else self._exploration()), state
@@ -342,9 +329,7 @@ class LOMAC(OffPolicyAlgorithm):
         return checkpoints.load(cls, path, env, device, overrides)
 
     @classmethod
-    def pretrained(
-        cls, env: GymEnv | str | None = None, device: torch.device | str = "auto", **overrides: Any
-    ) -> Self:
+    def pretrained(cls, env: GymEnv | str | None = None, device: torch.device | str = "auto", **overrides: Any) -> Self:
         """Return the model that ships with the package. With ``env`` it can go on learning."""
         return cls.load(storage.PRETRAINED, env, device, **overrides)
 

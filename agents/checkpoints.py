@@ -46,6 +46,7 @@ def save(model: "LOMAC", path: storage.Location, include: set[str], exclude: set
             "tensorboard_log": model.tensorboard_log,
             "stats_window_size": model._stats_window_size,
         },
+        "notes": model.notes,
         "counters": {key: getattr(model, attribute) for key, attribute in _COUNTERS.items()},
         "generator": model._generator.bit_generator.state,
     }
@@ -87,6 +88,7 @@ def _restore(model: "LOMAC", header: dict[str, Any], groups: storage.Groups) -> 
         return
     for key, attribute in _COUNTERS.items():
         setattr(model, attribute, header["counters"][key])
+    model.notes = dict(header["notes"])
     parameters = dict(policy.q_net.named_parameters())
     for entry, moment in storage.to_tensors(groups["optimizer"]).items():
         name, key = entry.split(":")

@@ -8,19 +8,11 @@ import math
 
 import numpy as np
 
-from gym_gcp.agents.classes import (
-    CANDIDATE,
-    EXCLUDED,
-    MEMBER,
-    OUTSIDE,
-    Classes,
-    class_of_state,
-    rows_of_state,
-)
+from gym_gcp.agents.classes import CANDIDATE, EXCLUDED, MEMBER, OUTSIDE, Classes, class_of_state, rows_of_state
 from gym_gcp.agents.states import States
 from gym_gcp.agents.triangles import count_triangles, induce
 from gym_gcp.agents.view import CENTERING, PRIOR, SCALE, SHARE, View, empty_view
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import kernel
 
 ENDGAME_VERTICES = 64
 ENDGAME_DEGREE = 12
@@ -64,14 +56,7 @@ def class_view(states: States, classes: Classes, block: int) -> View:
             low, high = view.starts[state], view.starts[state] + sizes[state]
             vertices_shown = np.flatnonzero(shown[states.starts[state] : states.starts[state + 1]])
             view.vertex[low:high] = vertices_shown
-            induce(
-                rows_of_state(states, state),
-                states.indices,
-                vertices_shown,
-                low,
-                view.indptr[low:],
-                view.indices,
-            )
+            induce(rows_of_state(states, state), states.indices, vertices_shown, low, view.indptr[low:], view.indices)
             view.indptr[high + 1 : view.starts[state + 1] + 1] = view.indptr[high]
             _describe(class_of_state(classes, states.starts, state), view, low, high, endgame[state])
     return view

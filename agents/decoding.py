@@ -67,10 +67,10 @@ NO_SHORTCUTS = Shortcuts(peel=False, split=False, stride=0)
 
 
 class Decoded(NamedTuple):
-    """Each graph's colors, and how many vertices in all were the network's choice."""
+    """For each graph, its colors and how many of its vertices were the network's choice."""
 
     colors: list[Array]
-    chosen: int
+    chosen: Array
 
 
 class _Progress(NamedTuple):
@@ -85,18 +85,14 @@ class _Progress(NamedTuple):
 
 
 def decode(
-    scorer: Scorer,
-    graphs: Sequence[Graph],
-    samples: int = 1,
-    seed: int | None = 0,
-    shortcuts: Shortcuts | None = None,
+    scorer: Scorer, graphs: Sequence[Graph], samples: int = 1, seed: int | None = 0, shortcuts: Shortcuts | None = None
 ) -> Decoded:
     """Color each graph under the first-fit rule. Of ``samples`` passes the first is greedy; the best wins."""
     samples = check_integer("samples", samples, 1, 1 << 16)
     if shortcuts is None:
         shortcuts = Shortcuts() if scorer.builds_classes else NO_SHORTCUTS
     if not graphs:
-        return Decoded([], 0)
+        return Decoded([], np.empty(0, np.int64))
     pieces = split_graphs(graphs, shortcuts.peel, shortcuts.split)
     generator = np.random.default_rng(seed)
     sizes = np.diff(pieces.starts)
@@ -107,13 +103,12 @@ def decode(
     for batch in np.split(np.arange(len(piece_of)), np.flatnonzero(np.diff(batch_of)) + 1):
         owners = piece_of[batch]
         starts = offsets(sizes[owners])
-        states = States(
-            pieces.indptr, pieces.indices, pieces.starts[owners], starts, np.full(starts[-1], -1, np.int32)
-        )
+        states = States(pieces.indptr, pieces.indices, pieces.starts[owners], starts, np.full(starts[-1], -1, np.int32))
         progress = _run(scorer, states, pieces.needed[owners], temperatures[batch], generator, shortcuts)
         _keep_best(states, progress, owners, order, fewest, chosen)
     colors = play_order(pieces.union, np.concatenate([pieces.vertices[order], pieces.peeled[::-1]]))
-    return Decoded(np.split(colors, pieces.graph_starts[1:-1]), int(chosen.sum()))
+    graph_of = np.searchsorted(pieces.graph_starts, pieces.vertices[pieces.starts[:-1]], side="right") - 1
+    return Decoded(np.split(colors, pieces.graph_starts[1:-1]), np.bincount(graph_of, chosen, len(graphs)))
 
 
 def _run(
@@ -144,9 +139,7 @@ def _run(
         if scorer.builds_classes:
             _commit_to_classes(states, classes, progress, view, scores, shortcuts.stride)
         else:
-            _commit_first_fit(
-                states, progress, view.vertex[best_rows(view.starts, view.allowed, scores)], view.starts
-            )
+            _commit_first_fit(states, progress, view.vertex[best_rows(view.starts, view.allowed, scores)], view.starts)
 
 
 @kernel
@@ -174,9 +167,7 @@ def _advance(states: States, classes: Classes, progress: _Progress, peeling: boo
             if peeling and residual.any():
                 at_least = 1 + (current.degree[residual].max() > 0) + (current.triangles[residual].max() > 0)
                 progress.needed[state] = max(progress.needed[state], progress.opened[state] + at_least)
-                removed = peel(
-                    indptr, states.indices, residual, progress.needed[state] - progress.opened[state]
-                )
+                removed = peel(indptr, states.indices, residual, progress.needed[state] - progress.opened[state])
                 for v in removed:
                     progress.peeled[state] += 1
                     progress.order[states.starts[state + 1] - progress.peeled[state]] = v
@@ -222,9 +213,7 @@ def _commit_first_fit(states: States, progress: _Progress, vertices: Array, view
 
 
 @kernel
-def _keep_best(
-    states: States, progress: _Progress, owners: Array, order: Array, fewest: Array, chosen: Array
-) -> None:
+def _keep_best(states: States, progress: _Progress, owners: Array, order: Array, fewest: Array, chosen: Array) -> None:
     for state, piece in enumerate(owners):
         used = max(progress.opened[state], progress.needed[state])
         if used < fewest[piece]:

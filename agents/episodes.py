@@ -74,9 +74,7 @@ class EpisodeStore:
         """Take over exported arrays, after checking the graphs at ``first_row``: kernels trust them."""
         self.discarded, self.rows = int(arrays["discarded"][0]), len(arrays["colors"])
         self.indptr = arrays["indptr"].astype(np.int64)
-        self.indices, self.colors, self.ranks = (
-            arrays[key].astype(np.int32) for key in ("indices", "colors", "ranks")
-        )
+        self.indices, self.colors, self.ranks = (arrays[key].astype(np.int32) for key in ("indices", "colors", "ranks"))
         if len(self.indptr) != self.rows + 1 or len(self.ranks) != self.rows or self.indptr.min() < 0:
             raise ValueError("its stored episodes are inconsistent")
         for first, n in np.unique(np.column_stack([first_row - self.discarded, size]), axis=0):

@@ -27,10 +27,7 @@ def graph_view(states: States, block: int, masked: bool) -> View:
     for state in range(len(sizes)):
         if sizes[state]:
             low, high = view.starts[state], view.starts[state] + sizes[state]
-            indptr, colors = (
-                rows_of_state(states, state),
-                states.colors[states.starts[state] :][: sizes[state]],
-            )
+            indptr, colors = (rows_of_state(states, state), states.colors[states.starts[state] :][: sizes[state]])
             attributes = _attributes(indptr, states.indices, colors)
             induce(indptr, states.indices, np.arange(sizes[state]), low, view.indptr[low:], view.indices)
             view.indptr[high + 1 : view.starts[state + 1] + 1] = view.indptr[high]
@@ -54,8 +51,6 @@ def _attributes(indptr: Array, indices: Array, colors: Array) -> Array:
     start(indptr, vertices, mask)
     for v in range(n):
         if colors[v] >= 0:
-            paint(
-                indptr, indices, vertices, mask, chain, seen, v, np.int64(colors[v]), not used[colors[v]], 0.0
-            )
+            paint(indptr, indices, vertices, mask, chain, seen, v, np.int64(colors[v]), not used[colors[v]], 0.0)
             used[colors[v]] = True
     return vertices

@@ -1,1 +1,55 @@
-def color_with(): ...
+"""The learned policy as a coloring method."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from gym_gcp.agents import storage
+from gym_gcp.agents.decoding import Scorer, Shortcuts, decode
+from gym_gcp.agents.hardware import one_thread
+from gym_gcp.agents.network import PseudonodeNetwork
+from gym_gcp.coloring import color
+from gym_gcp.graphs.convert import as_graph
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.request import Outcome, Request, off_the_clock, solving_clock
+from gym_gcp.solvers.result import Coloring, verify
+
+
+def lomac(graph: Graph, request: Request) -> Outcome:
+    """The network's own pass, with no heuristic fallback and no local search."""
+    return decode_one(requested_network(request), graph, request)
+
+
+def requested_network(request: Request) -> PseudonodeNetwork:
+    with off_the_clock():
+        path = storage.find_file(storage.PRETRAINED if request.model is None else request.model)
+        return _cached_network(path.resolve(), path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _cached_network(path: Path, modified: int) -> PseudonodeNetwork:
+    return storage.read_network(path)
+
+
+def decode_one(scorer: Scorer, graph: Graph, request: Request, shortcuts: Shortcuts | None = None) -> Outcome:
+    with one_thread():
+        colors, chosen = decode(scorer, [graph], request.samples, request.seed, shortcuts)
+    return Outcome(colors[0], network_choices=int(chosen[0]))
+
+
+def color_with(network: PseudonodeNetwork, graphs: Any, samples: int, seed: int | None) -> Coloring | list[Coloring]:
+    """Color one graph, or a list of them as one batch, whose time they share equally."""
+    if not isinstance(graphs, list | tuple):
+        return color(graphs, lambda graph, request: decode_one(network, graph, request), seed=seed, samples=samples)
+    converted = [as_graph(graph) for graph in graphs]
+    free = [graph for graph in converted if not graph.fixed]
+    started = solving_clock()
+    with one_thread():
+        colors, chosen = decode(network, free, samples, seed)
+    seconds = (solving_clock() - started) / max(len(free), 1)
+    batch = (
+        Coloring(graph, verify(graph, array), count_colors(array), seconds, int(choices))
+        for graph, array, choices in zip(free, colors, chosen, strict=True)
+    )
+    return [color_with(network, graph, samples, seed) if graph.fixed else next(batch) for graph in converted]  # type: ignore[misc]

@@ -81,8 +81,7 @@ class PseudonodeNetwork(nn.Module):
         self.messages = nn.ModuleList(Perceptron(q, d, dropout) for _ in rounds)
         self.updates = nn.ModuleList(LocalUpdate(q, d, shape.edge_messages, dropout) for _ in rounds)
         self.exchanges = nn.ModuleList(
-            PseudonodeExchange(q, d, shape.pieces, dropout)
-            for _ in range(shape.steps if shape.pseudonodes else 0)
+            PseudonodeExchange(q, d, shape.pieces, dropout) for _ in range(shape.steps if shape.pseudonodes else 0)
         )
         self.readout = Perceptron(q, q, 0)
         self.advantage = nn.Linear(q, shape.heads)

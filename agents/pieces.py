@@ -74,9 +74,7 @@ def _label_pieces(
 
 
 @kernel
-def _gather_pieces(
-    indptr: Array, indices: Array, piece: Array, pieces: int
-) -> tuple[Array, Array, Array, Array]:
+def _gather_pieces(indptr: Array, indices: Array, piece: Array, pieces: int) -> tuple[Array, Array, Array, Array]:
     starts, number = np.zeros(pieces + 1, np.int64), np.full(len(piece), -1, np.int32)
     for v in range(len(piece)):
         if piece[v] >= 0:

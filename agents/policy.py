@@ -12,9 +12,9 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from gym_gcp.agents.hardware import one_thread
 from gym_gcp.agents.network import Architecture, PseudonodeNetwork
 from gym_gcp.agents.states import States, check_observation_keys, observed_states
-from gym_gcp.agents.threads import one_thread
 from gym_gcp.agents.view import best_rows
 from gym_gcp.compiled import Array
 
@@ -72,10 +72,7 @@ class PseudonodePolicy(BasePolicy):
         if decided.any():
             scores = self.q_net.scores(view)
             rows = best_rows(view.starts, view.allowed, scores)
-            if (
-                exploration
-                and (exploring := exploration.generator.random(len(rows)) < exploration.rate).any()
-            ):
+            if exploration and (exploring := exploration.generator.random(len(rows)) < exploration.rate).any():
                 noise, allowed = exploration.generator.gumbel(size=len(scores)), view.allowed
                 if not masked:
                     allowed = allowed & (
@@ -87,16 +84,12 @@ class PseudonodePolicy(BasePolicy):
                 explored = exploring & (drawn != rows)
                 rows = np.where(exploring, drawn, rows)
             actions = np.where(decided, view.vertex[rows], actions)
-        return Choice(
-            actions, decided, explored, None if weights is None else weights[states.starts[:-1] + actions]
-        )
+        return Choice(actions, decided, explored, None if weights is None else weights[states.starts[:-1] + actions])
 
     def act(self, observation: Any, exploration: Exploration | None = None) -> Array:
         """Return the action for one observation or a batch, of any capacity."""
         if not isinstance(observation, Mapping):
-            raise ValueError(
-                f"expected the environment's observation, a dict, not a {type(observation).__name__}"
-            )
+            raise ValueError(f"expected the environment's observation, a dict, not a {type(observation).__name__}")
         check_observation_keys(observation)
         batched = np.ndim(observation["vertices"]) == 3
         batch = {key: np.asarray(value)[... if batched else None] for key, value in observation.items()}
@@ -106,11 +99,7 @@ class PseudonodePolicy(BasePolicy):
         return actions if batched else actions.squeeze(0)
 
     def predict(
-        self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Array | None = None,
-        deterministic: bool = False,
+        self, observation: Any, state: Any = None, episode_start: Array | None = None, deterministic: bool = False
     ) -> tuple[Array, Any]:
         return self.act(observation), state
 

@@ -28,13 +28,7 @@ TRANSITION = np.dtype(
     align=True,
 )
 PLAYER = np.dtype(
-    [
-        ("first_row", np.int64),
-        ("size", np.int64),
-        ("colored", np.int64),
-        ("pending", np.bool_),
-        ("last", np.int64),
-    ],
+    [("first_row", np.int64), ("size", np.int64), ("colored", np.int64), ("pending", np.bool_), ("last", np.int64)],
     align=True,
 )
 
@@ -101,16 +95,12 @@ class PrioritizedReplay:
         self.episodes.add(graph)
 
     def current_states(self) -> States:
-        return self.episodes.states(
-            self._players["first_row"], self._players["size"], self._players["colored"]
-        )
+        return self.episodes.states(self._players["first_row"], self._players["size"], self._players["colored"])
 
     def add(self, step: Step) -> None:
         before = self._players["colored"]
         valid = step.colored > before
-        self.episodes.paint(
-            (self._players["first_row"] + step.actions)[valid], step.colors[valid], before[valid]
-        )
+        self.episodes.paint((self._players["first_row"] + step.actions)[valid], step.colors[valid], before[valid])
         self.added = _record(
             self.transitions, self.tree, self.max_priority, self.added, self._players, self._pending, step
         )
@@ -176,16 +166,8 @@ def _record(
         if step.decided[env]:
             added = _store(transitions, tree, priority, added, players, pending, env)
             player.pending = True
-            transition.first_row, transition.size, transition.colored = (
-                player.first_row,
-                player.size,
-                player.colored,
-            )
-            transition.action, transition.explored, transition.successor = (
-                step.actions[env],
-                step.explored[env],
-                -1,
-            )
+            transition.first_row, transition.size, transition.colored = (player.first_row, player.size, player.colored)
+            transition.action, transition.explored, transition.successor = (step.actions[env], step.explored[env], -1)
             transition.rewards[:], transition.discounts[:] = 0, 1
         for head in range(2):
             transition.rewards[head] += transition.discounts[head] * step.rewards[env, head]

@@ -56,14 +56,10 @@ class Settings:
 
     def __post_init__(self) -> None:
         if isinstance(self.learning_rate, dict):
-            object.__setattr__(
-                self, "learning_rate", build(WarmupDecay, self.learning_rate, "schedule field")
-            )
+            object.__setattr__(self, "learning_rate", build(WarmupDecay, self.learning_rate, "schedule field"))
         elif not isinstance(self.learning_rate, WarmupDecay):
             if callable(self.learning_rate):
-                raise ValueError(
-                    "learning_rate must be a number or a WarmupDecay: a function cannot be saved"
-                )
+                raise ValueError("learning_rate must be a number or a WarmupDecay: a function cannot be saved")
             check_number("learning_rate", self.learning_rate, 0)
         for name in ("buffer_size", "batch_size", "n_steps", "target_update_interval"):
             check_integer(name, getattr(self, name), 1, 1 << 30)
@@ -142,18 +138,13 @@ def resolve(
             "dueling": False,
             "dropout": dropout,
         } | policy_kwargs
-    resolved = (
-        build(Settings, settings, "argument"),
-        build(Architecture, policy_kwargs, "policy_kwargs entry"),
-    )
+    resolved = (build(Settings, settings, "argument"), build(Architecture, policy_kwargs, "policy_kwargs entry"))
     if not resolved[0].mask_actions and resolved[1].view != "graph":
         raise ValueError('mask_actions=False needs policy_kwargs={"view": "graph"}')
     return resolved
 
 
-def check_memory(
-    shape: Architecture, batch_size: int, vertices: int, edges: int, device: torch.device
-) -> None:
+def check_memory(shape: Architecture, batch_size: int, vertices: int, edges: int, device: torch.device) -> None:
     """Refuse a network whose update would not fit, counting the tensors that its backward pass keeps."""
     d, q, m = shape.message_dim, shape.position_dim, shape.pseudonodes
     local = vertices * (5 * d + 5 * q) + shape.edge_messages * 2 * edges * 5 * d

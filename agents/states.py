@@ -64,9 +64,7 @@ def observed_states(observation: Mapping[str, Array]) -> States:
     """Return the states in a batch of observations of any capacity."""
     vertices = observation["vertices"]
     if vertices.ndim != 3 or vertices.shape[2] != NUM_ATTRIBUTES:
-        raise ValueError(
-            f"a batch of vertices must have shape (B, N, {NUM_ATTRIBUTES}), not {vertices.shape}"
-        )
+        raise ValueError(f"a batch of vertices must have shape (B, N, {NUM_ATTRIBUTES}), not {vertices.shape}")
     states = uncolored_states([observed_graph(observation, row) for row in range(len(vertices))])
     sizes = np.diff(states.starts)
     colors = vertices[:, :, COLOR][np.arange(vertices.shape[1]) < sizes[:, None]]

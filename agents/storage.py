@@ -47,6 +47,14 @@ def archive_path(location: str | os.PathLike[str]) -> Path:
     return path if path.suffix else path.with_suffix(".zip")
 
 
+def find_file(location: str | os.PathLike[str]) -> Path:
+    """Return the file that saving under this name writes, or else one of this name with or without ``.zip``."""
+    for path in (archive_path(location), Path(location), Path(f"{location}.zip")):
+        if path.is_file():
+            return path
+    raise FileNotFoundError(f"no such model file: {location}")
+
+
 def to_json(value: Any) -> str:
     """NumPy scalars become plain numbers."""
     return json.dumps(value, indent=1, default=lambda scalar: scalar.item())
@@ -55,16 +63,12 @@ def to_json(value: Any) -> str:
 @contextmanager
 def opened(location: Location) -> Iterator[tuple[dict[str, Any], Groups]]:
     """Yield the header and arrays of a model or weights file. An error in using them names the file."""
-    source: Any = location
-    if isinstance(location, str | os.PathLike):
-        candidates = [path for path in (Path(location), Path(f"{location}.zip")) if path.is_file()]
-        if not candidates:
-            raise FileNotFoundError(f"no such model file: {location}")
-        # Where both exist, the one that save() would have written under this name.
-        source = archive_path(location) if archive_path(location) in candidates else candidates[0]
+    source = find_file(location) if isinstance(location, str | os.PathLike) else location
     with blaming(source):
-        is_weights = isinstance(source, Path) and source.suffix == ".safetensors"
-        header, groups = _read_weights(source) if is_weights else _read_archive(source)
+        if isinstance(source, Path) and source.suffix == ".safetensors":
+            header, groups = _read_weights(source)
+        else:
+            header, groups = _read_archive(source)
         if header["format_version"] > FORMAT_VERSION:
             raise ValueError(f"format version {header['format_version']} needs a newer gym-gcp")
         yield header, groups

@@ -6,9 +6,7 @@ from gym_gcp.compiled import Array, bit, kernel, popcount
 
 
 @kernel
-def induce(
-    indptr: Array, indices: Array, vertices: Array, first: int, out_indptr: Array, out_indices: Array
-) -> None:
+def induce(indptr: Array, indices: Array, vertices: Array, first: int, out_indptr: Array, out_indices: Array) -> None:
     """Write the subgraph on ascending ``vertices``, numbered from ``first``, from entry ``out_indptr[0]``.
 
     ``out_indices`` needs one spare entry.

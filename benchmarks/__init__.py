@@ -1,0 +1,1 @@
+"""Suites of graphs, the runner, reports and speed measurements."""

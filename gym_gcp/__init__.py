@@ -2,6 +2,17 @@
 
 import gymnasium
 
+from gym_gcp.coloring import color
+from gym_gcp.graphs.convert import as_graph
+from gym_gcp.graphs.datasets import load_dataset
+from gym_gcp.graphs.files import read_graph
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.specs import generate
+from gym_gcp.registry import METHODS
+from gym_gcp.solvers.result import Coloring
+
+__all__ = ["METHODS", "Coloring", "Graph", "as_graph", "color", "generate", "load_dataset", "read_graph"]
+
 # The environments check their own call order and actions, so gym.make need not wrap them.
 for _id, _entry_point in {
     "GraphColoring-OneWay-v0": "gym_gcp.envs.one_way:OneWayEnv",

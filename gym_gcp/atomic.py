@@ -1,5 +1,6 @@
 """Writing files so that a crash or a full disk leaves the previous version whole."""
 
+import itertools
 import os
 import secrets
 from pathlib import Path
@@ -17,3 +18,11 @@ def write_atomically(path: Path, content: bytes) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def set_aside(path: Path) -> Path | None:
+    """Rename an existing file to the first free ``name.N.suffix``, so that a new run does not destroy it."""
+    if not path.is_file():
+        return None
+    names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))

@@ -120,9 +120,7 @@ class ColoringEnv(gym.Env[Observation, Any]):
             return index
         if not self._open_actions:
             raise gym.error.ResetNeeded("call reset() before step()")
-        raise ValueError(
-            f"action {action!r} is out of range: it must be an integer from 0 to {self._num_actions - 1}"
-        )
+        raise ValueError(f"action {action!r} is out of range: it must be an integer from 0 to {self._num_actions - 1}")
 
     def _final_info(self) -> dict[str, Any]:
         coloring = self._state.vertices[: self._size, COLOR].astype(np.int32)

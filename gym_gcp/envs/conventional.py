@@ -55,14 +55,7 @@ class ConventionalEnv(ColoringEnv):
         render_mode: str | None = None,
     ) -> None:
         super().__init__(
-            graphs,
-            max_vertices,
-            max_edges,
-            edges,
-            invalid_action_penalty,
-            potential_reward,
-            step_limit,
-            render_mode,
+            graphs, max_vertices, max_edges, edges, invalid_action_penalty, potential_reward, step_limit, render_mode
         )
         size = self.source.max_vertices
         if num_colors is None:

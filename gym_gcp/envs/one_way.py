@@ -54,14 +54,7 @@ class OneWayEnv(ColoringEnv):
     ) -> None:
         self._first_fit = check_choice("color_rule", color_rule, COLOR_RULES) == "first_fit"
         super().__init__(
-            graphs,
-            max_vertices,
-            max_edges,
-            edges,
-            invalid_action_penalty,
-            potential_reward,
-            step_limit,
-            render_mode,
+            graphs, max_vertices, max_edges, edges, invalid_action_penalty, potential_reward, step_limit, render_mode
         )
         size = self.source.max_vertices
         self._define_spaces(size, color_capacity(size, self.source.max_edges))

@@ -20,12 +20,8 @@ class GraphSource:
         max_vertices, max_edges: The capacity. A larger graph is refused, never cut.
     """
 
-    def __init__(
-        self, graphs: Any, max_vertices: int | None, max_edges: int | None, needs_edge_capacity: bool
-    ) -> None:
-        self._items = [_parse(item) for item in (graphs if isinstance(graphs, list | tuple) else [graphs])]
-        if not self._items:
-            raise ValueError("graphs is an empty list")
+    def __init__(self, graphs: Any, max_vertices: int | None, max_edges: int | None, needs_edge_capacity: bool) -> None:
+        self._items = parse_graphs(graphs)
         specs = [item for item in self._items if isinstance(item, Spec)]
         known = [item for item in self._items if isinstance(item, Graph)]
         if max_edges is None and not needs_edge_capacity:
@@ -73,7 +69,17 @@ def _over_capacity(count: int, unit: str, capacity: int) -> ValueError:
     return ValueError(f"a graph with {count} {unit} is over the capacity of {capacity}: raise max_{unit}")
 
 
+def parse_graphs(graphs: Any) -> list[Any]:
+    """Return ``graphs`` as a list of specs, graphs and callables, which many environments can share."""
+    items = [_parse(item) for item in (graphs if isinstance(graphs, list | tuple) else [graphs])]
+    if not items:
+        raise ValueError("graphs is an empty list")
+    return items
+
+
 def _parse(item: Any) -> Any:
+    if isinstance(item, Spec):
+        return item
     if is_spec(item):
         return Spec(item)
     # PyG's Data is callable too.

@@ -1,0 +1,1 @@
+"""Graphs: the type, conversion, files, generators and data sets."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym_gcp.compiled import Array
+from gym_gcp.graphs.files import read_graph
 from gym_gcp.graphs.graph import Graph
 
 
@@ -18,8 +19,6 @@ def as_graph(graph: Any) -> Graph:
     if isinstance(graph, Graph):
         return graph
     if isinstance(graph, str | os.PathLike):
-        from gym_gcp.graphs.files import read_graph
-
         return read_graph(graph)
     if hasattr(graph, "adjacency") and hasattr(graph, "nodes"):
         return _from_networkx(graph)

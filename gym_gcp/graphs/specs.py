@@ -9,14 +9,7 @@ from typing import Any, NamedTuple
 
 from gym_gcp.checks import check_choice, check_integer, check_number
 from gym_gcp.compiled import Array, random_below, random_state, random_uniform
-from gym_gcp.graphs.generators import (
-    barabasi_albert,
-    clique_union,
-    erdos_renyi,
-    fixed_size,
-    geometric,
-    planted,
-)
+from gym_gcp.graphs.generators import barabasi_albert, clique_union, erdos_renyi, fixed_size, geometric, planted
 from gym_gcp.graphs.graph import MAX_EDGES, MAX_VERTICES, Graph, compress
 
 _TAIL = math.log(1e12)
@@ -72,9 +65,7 @@ FAMILIES = {
         lambda n, m: min(m, n // 2) * (n - min(m, n // 2)),
         limits={"m": lambda n: n - 1},
     ),
-    "gnm": Family(
-        fixed_size, {"n": _COUNT, "m": Parameter(int, 0, MAX_EDGES)}, lambda n, m: m, limits={"m": _pairs}
-    ),
+    "gnm": Family(fixed_size, {"n": _COUNT, "m": Parameter(int, 0, MAX_EDGES)}, lambda n, m: m, limits={"m": _pairs}),
     # Pairs of points are dependent, but the bound for n // 2 independent pairs holds for them (Hoeffding).
     "geometric": Family(
         geometric,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gym_gcp.compiled import Array, bit, kernel
+from gym_gcp.solvers.tournament import REMOVED, new_tournament, pop_largest, raise_bound
 
 
 @kernel
@@ -20,25 +21,30 @@ def first_fit(indptr: Array, indices: Array, order: Array, colors: Array) -> Arr
 
 
 @kernel
-def dsatur(indptr: Array, indices: Array) -> Array:
-    """Brélaz's DSATUR: most distinct neighbor colors first, then most uncolored neighbors.
+def degeneracy_order(indptr: Array, indices: Array) -> Array:
+    """Return the order that keeps removing a vertex of least remaining degree."""
+    n = len(indptr) - 1
+    key = n - (indptr[1:] - indptr[:-1])
+    bound = new_tournament(key)
+    order = np.empty(n, np.int32)
+    for place in range(n):
+        v = order[place] = pop_largest(bound, key)
+        for u in indices[indptr[v] : indptr[v + 1]]:
+            key[u] += 1
+            raise_bound(bound, u, key[u])
+    return order
 
-    A tournament over blocks of vertices finds the next one. A block's entry is only an upper bound on
-    its keys, so the frequent event, a key that falls, costs one subtraction.
-    """
+
+@kernel
+def dsatur(indptr: Array, indices: Array) -> Array:
+    """Brélaz's DSATUR: most distinct neighbor colors first, then most uncolored neighbors."""
     n = len(indptr) - 1
     colors = np.full(n, -1, np.int32)
-    key = np.empty(n, np.int64)  # saturation << 32 | uncolored degree; negative once colored
-    leaves = 1
-    while leaves * 32 < n:
-        leaves *= 2
-    bound = np.full(2 * leaves, -1, np.int64)
-    for v in range(n):
-        key[v] = indptr[v + 1] - indptr[v]
-        _raise_bound(bound, leaves + (v >> 5), key[v])
+    key = indptr[1:] - indptr[:-1]  # saturation << 32 | uncolored degree
+    bound = new_tournament(key)
     seen = np.zeros((1, n), np.uint64)  # bit c of column v: a neighbor of v has color c
     for _ in range(n):
-        v = _pop_largest(bound, key)
+        v = pop_largest(bound, key)
         color = 0
         while color < 64 * len(seen) and seen[color >> 6, v] & bit(color):
             color += 1
@@ -50,38 +56,8 @@ def dsatur(indptr: Array, indices: Array) -> Array:
             fresh = (words[u] & flag) == 0
             words[u] |= flag
             key[u] += (np.int64(fresh) << 32) - 1
-            if key[u] > bound[leaves + (u >> 5)]:
-                _raise_bound(bound, leaves + (u >> 5), key[u])
+            raise_bound(bound, u, key[u])
     return colors
-
-
-@kernel
-def _raise_bound(bound: Array, node: int, value: int) -> None:
-    while node > 0 and bound[node] < value:
-        bound[node] = value
-        node >>= 1
-
-
-@kernel
-def _pop_largest(bound: Array, key: Array) -> int:
-    leaves = len(bound) // 2
-    while True:
-        node = 1
-        while node < leaves:
-            node = 2 * node + (bound[2 * node + 1] > bound[2 * node])
-        first = (node - leaves) * 32
-        largest = -1
-        for v in range(first, min(first + 32, len(key))):
-            largest = max(largest, key[v])
-        if largest == bound[node]:
-            while key[first] != largest:
-                first += 1
-            key[first] = -(1 << 62)
-            return first
-        bound[node] = largest
-        while node > 1:
-            node >>= 1
-            bound[node] = max(bound[2 * node], bound[2 * node + 1])
 
 
 @kernel
@@ -92,23 +68,17 @@ def recursive_largest_first(indptr: Array, indices: Array) -> Array:
     """
     n = len(indptr) - 1
     colors = np.full(n, -1, np.int32)
-    degree = np.empty(n, np.int64)  # among uncolored vertices
-    for v in range(n):
-        degree[v] = indptr[v + 1] - indptr[v]
-    leaves = 1
-    while leaves * 32 < n:
-        leaves *= 2
-    key = np.empty(n, np.int64)  # excluded neighbors << 32 | n - degree; negative unless a candidate
+    degree = indptr[1:] - indptr[:-1]  # among uncolored vertices
+    key = np.empty(n, np.int64)  # of a candidate: excluded neighbors << 32 | n - degree
     color, remaining = 0, n
     while remaining:
-        bound = np.full(2 * leaves, -1, np.int64)
         candidates, v = remaining, -1
         for u in range(n):
-            key[u] = n - degree[u] if colors[u] < 0 else -(1 << 62)
-            _raise_bound(bound, leaves + (u >> 5), key[u])
+            key[u] = n - degree[u] if colors[u] < 0 else REMOVED
             if colors[u] < 0 and (v < 0 or degree[u] > degree[v]):
                 v = u
-        key[v] = -(1 << 62)
+        key[v] = REMOVED
+        bound = new_tournament(key)
         while True:
             colors[v] = color
             remaining -= 1
@@ -116,14 +86,13 @@ def recursive_largest_first(indptr: Array, indices: Array) -> Array:
             for u in indices[indptr[v] : indptr[v + 1]]:
                 degree[u] -= 1
                 if key[u] >= 0:
-                    key[u] = -(1 << 62)
+                    key[u] = REMOVED
                     candidates -= 1
                     for w in indices[indptr[u] : indptr[u + 1]]:
                         key[w] += 1 << 32
-                        if key[w] > bound[leaves + (w >> 5)]:
-                            _raise_bound(bound, leaves + (w >> 5), key[w])
+                        raise_bound(bound, w, key[w])
             if candidates == 0:
                 break
-            v = _pop_largest(bound, key)
+            v = pop_largest(bound, key)
         color += 1
     return colors

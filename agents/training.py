@@ -1,0 +1,126 @@
+"""Training runs as ``gym-gcp train`` makes them: from a recipe, checkpointed and resumable."""
+
+import logging
+import sys
+import time
+import tomllib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv
+from tqdm import tqdm
+
+from gym_gcp.agents import storage
+from gym_gcp.agents.algorithm import LOMAC
+from gym_gcp.agents.settings import build
+from gym_gcp.atomic import set_aside
+from gym_gcp.checks import check_integer
+from gym_gcp.envs.base import DEFAULT_GRAPHS
+from gym_gcp.envs.one_way import OneWayEnv
+from gym_gcp.envs.source import parse_graphs
+
+PRETRAINED_RECIPE = Path(__file__).with_name("pretrained.toml")
+_LOG = logging.getLogger("gym_gcp")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A training run.
+
+    Attributes:
+        graphs: Specs or paths, of which each episode picks one.
+        steps: Environment steps in all.
+        envs: Environments that step together.
+        agent: Arguments of `LOMAC`.
+    """
+
+    graphs: list[str] = field(default_factory=lambda: [DEFAULT_GRAPHS])
+    steps: int = 100_000
+    envs: int = 16
+    seed: int = 0
+    agent: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_integer("steps", self.steps, 1)
+        check_integer("envs", self.envs, 1, 4096)
+
+
+def read_recipe(name: str) -> dict[str, Any]:
+    """Return the fields in a TOML file, or in the recipe of the shipped weights for ``"pretrained"``."""
+    path = PRETRAINED_RECIPE if name == "pretrained" else Path(name)
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not a TOML recipe: {error}") from None
+
+
+def train(
+    out: Path,
+    changes: dict[str, Any],
+    resume: bool = False,
+    device: str = "auto",
+    tensorboard: Path | None = None,
+    checkpoint_seconds: float = 60,
+) -> LOMAC:
+    """Train by the default recipe with ``changes``, and save to ``out`` now and then and at the end.
+
+    ``resume`` continues the run saved in ``out``, by its own recipe with ``changes``.
+    """
+    out = storage.archive_path(out)
+    saved: dict[str, Any] = {}
+    if resume:
+        with storage.opened(out) as (header, _):
+            saved = header.get("notes", {}).get("recipe", {})
+        if not saved and "graphs" not in changes:
+            raise ValueError(f"{out} does not record its graphs, so resuming it needs --graphs")
+    recipe = build(Recipe, saved | changes, "recipe field")
+    graphs = parse_graphs(recipe.graphs)
+    env = DummyVecEnv([lambda: Monitor(OneWayEnv(graphs))] * recipe.envs)
+    logs: dict[str, Any] = {"tensorboard_log": tensorboard} if tensorboard else {}
+    if resume:
+        model = LOMAC.load(out, env, device, **changes.get("agent", {}) | logs)
+    else:
+        model = LOMAC("PseudonodePolicy", env, **{"seed": recipe.seed, "device": device} | recipe.agent | logs)
+        if previous := set_aside(out):
+            _LOG.warning("kept the previous model as %s", previous)
+    model.notes["recipe"] = asdict(recipe)
+    monitor = _Monitor(out, recipe.steps, checkpoint_seconds)
+    monitor.save(model)  # an unwritable path fails now, not after the work
+    model.learn(max(recipe.steps - model.num_timesteps, 0), monitor, reset_num_timesteps=not resume)
+    monitor.save(model)
+    return model
+
+
+class _Monitor(BaseCallback):
+    """Shows progress on stderr, and saves checkpoints between updates."""
+
+    def __init__(self, out: Path, steps: int, checkpoint_seconds: float) -> None:
+        super().__init__()
+        self._out, self._steps, self._checkpoint_seconds = out, steps, checkpoint_seconds
+
+    def save(self, model: Any) -> None:
+        model.save(self._out, include=[] if self._out.suffix == ".safetensors" else ["replay_buffer"])
+        self._saved_at = time.monotonic()
+
+    def _on_training_start(self) -> None:
+        interval = 0.5 if sys.stderr.isatty() else 15
+        self._bar = tqdm(
+            desc="training", total=self._steps, initial=self.num_timesteps, unit="step", mininterval=interval
+        )
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        if self._bar.update(self.model.num_timesteps - self._bar.n):
+            recent = self.model.recent_episodes()  # type: ignore[attr-defined]
+            self._bar.set_postfix({name: f"{value:.2f}" for name, value in recent.items()}, refresh=False)
+        if time.monotonic() - self._saved_at >= self._checkpoint_seconds:
+            self.save(self.model)
+
+    def _on_training_end(self) -> None:
+        self._bar.update(min(self.model.num_timesteps, self._steps) - self._bar.n)
+        self._bar.close()

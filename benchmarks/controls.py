@@ -1,0 +1,51 @@
+"""Controls for the learned policy: its decoder with the learning, or one shortcut, taken away."""
+
+from functools import cache
+
+import numpy as np
+import torch
+
+from gym_gcp.agents.decoding import Shortcuts
+from gym_gcp.agents.methods import decode_one, requested_network
+from gym_gcp.agents.network import Architecture, PseudonodeNetwork
+from gym_gcp.agents.view import PRIOR, View
+from gym_gcp.compiled import Array
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.solvers.request import Outcome, Request, off_the_clock
+
+
+@cache
+def _fresh_network(architecture: Architecture, seed: int) -> PseudonodeNetwork:
+    with off_the_clock(), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return PseudonodeNetwork(architecture).eval()
+
+
+def untrained(graph: Graph, request: Request) -> Outcome:
+    """The same architecture with its initial random weights."""
+    return decode_one(_fresh_network(requested_network(request).architecture, request.seed or 0), graph, request)
+
+
+class _PlainRule:
+    builds_classes = True
+    block = 1
+
+    def scores(self, view: View) -> Array:
+        return np.log(view.factors[PRIOR] + np.float32(1e-9))
+
+
+def plain_rule(graph: Graph, request: Request) -> Outcome:
+    """No network: take the candidate of highest class weight / (1 + candidate neighbors)."""
+    return decode_one(_PlainRule(), graph, request)
+
+
+def no_peeling(graph: Graph, request: Request) -> Outcome:
+    return decode_one(requested_network(request), graph, request, Shortcuts(peel=False))
+
+
+def no_components(graph: Graph, request: Request) -> Outcome:
+    return decode_one(requested_network(request), graph, request, Shortcuts(split=False))
+
+
+def one_per_pass(graph: Graph, request: Request) -> Outcome:
+    return decode_one(requested_network(request), graph, request, Shortcuts(stride=0))

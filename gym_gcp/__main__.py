@@ -1,0 +1,3 @@
+from gym_gcp.cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""``gym_gcp.color``: any method on anybody's graph."""
+
+import math
+import os
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from gym_gcp.checks import check_integer, check_number
+from gym_gcp.graphs.convert import as_graph
+from gym_gcp.interrupts import deferred_interrupt
+from gym_gcp.registry import METHODS, find_method
+from gym_gcp.solvers.bounds import find_clique
+from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.fixed import FixedColors
+from gym_gcp.solvers.request import DEFAULT_TIME_LIMIT, Method, Outcome, Request
+from gym_gcp.solvers.result import Coloring, verify
+
+
+def color(
+    graph: Any,
+    method: str | Method = "auto",
+    time_limit: float | None = None,
+    max_checks: int | None = None,
+    seed: int | None = 0,
+    target: int | None = None,
+    fixed: Mapping[Hashable, int] | None = None,
+    samples: int = 1,
+    model: str | os.PathLike[str] | None = None,
+) -> Coloring:
+    """Color a graph, and verify the result.
+
+    Args:
+        graph: Anything that `as_graph` converts.
+        method: A name in ``gym_gcp.METHODS``, a ``module:function`` string, or a function.
+        time_limit: Seconds for a search: 10 if neither budget is given. One-pass methods run to the end.
+        max_checks: A search's budget in constraint checks, which makes it reproducible from ``seed``.
+        seed: For every random choice.
+        target: A search stops once it has this few colors.
+        fixed: Colors that some vertices must keep. The others reuse them, then take the lowest unused.
+        samples: For ``lomac``, return the best of this many passes.
+        model: For ``lomac``, a model file to use in place of the shipped weights.
+    """
+    solve = find_method(method)
+    if isinstance(method, str) and method in METHODS and method != "lomac" and (samples != 1 or model is not None):
+        raise ValueError(f"samples and model apply to the method lomac, not to {method}")
+    if time_limit is not None:
+        time_limit = check_number("time_limit", time_limit, 0)
+    elif max_checks is None:
+        time_limit = DEFAULT_TIME_LIMIT
+    original = as_graph(graph)
+    fixed = {**original.fixed, **(fixed or {})}
+    transformation = FixedColors(original, fixed) if fixed else None
+    solved = transformation.graph if transformation else original
+    with deferred_interrupt() as stop:
+        request = Request(
+            seed=None if seed is None else check_integer("seed", seed, 0),
+            time_limit=math.inf if time_limit is None else time_limit,
+            max_checks=math.inf if max_checks is None else check_number("max_checks", max_checks, 0),
+            target=0 if target is None else check_integer("target", target, 1),
+            samples=check_integer("samples", samples, 1),
+            model=model,
+            stop=stop,
+        )
+        answer = solve(solved, request)
+        seconds = request.seconds
+    colors, bound, network_choices = answer if isinstance(answer, Outcome) else Outcome(answer)
+    colors = verify(solved, colors)
+    num_colors = count_colors(colors)
+    if transformation:
+        colors, bound = (transformation.restore(colors), max(bound, len(find_clique(solved)), len(set(fixed.values()))))
+        verify(original, colors)
+    return Coloring(original, colors, num_colors, seconds, network_choices, stop.is_set(), bound)

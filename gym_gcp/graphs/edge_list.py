@@ -1,0 +1,243 @@
+"""Edge lists: two vertex labels per row, separated by blanks, commas, semicolons, tabs or bars."""
+
+import csv
+import io
+import itertools
+import logging
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gym_gcp.checks import check_integer
+from gym_gcp.compiled import Array
+from gym_gcp.graphs.graph import MAX_VERTICES, Graph
+
+_LOG = logging.getLogger("gym_gcp")
+
+_SAMPLE_ROWS = 200
+_MAX_TITLE_ROWS = 8
+_MAX_UNNAMED_COLUMNS = 4
+# Patterns start with a newline, not ^, which lets the regex engine skip ahead.
+_IGNORED_ROW = re.compile(r"\n(?:[ \t]*[#%].*|[ \t,;|\"]+(?=\n))")
+_DECLARED = re.compile(r"\n[#%][ \t]*(vertices|edges):[ \t]*(\d+)(?![\d,.]\d)", re.IGNORECASE)
+_ATTRIBUTES = re.compile(r" \{.*\}[ \t]*(?=\n)")  # as NetworkX writes them
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_INTEGER = re.compile(r"-?(0|[1-9]\d*)")
+_LEADING_ZERO = re.compile(r"[\n \t,;|\"]0\d")
+_ENDPOINT = r"(node|vertex|id)"
+_COLUMN_PAIRS = [
+    re.compile(f"{_ENDPOINT}?{first}{_ENDPOINT}*,{_ENDPOINT}?{second}{_ENDPOINT}*")
+    for first, second in [
+        ("(source|src|from|start|origin|tail)", "(target|tgt|dst|dest|destination|to|end|head)"),
+        (f"{_ENDPOINT}[1aui]", f"{_ENDPOINT}[2bvj]"),
+        (_ENDPOINT, "neighbou?r"),
+    ]
+]
+
+
+class _Row(NamedTuple):
+    line: int
+    end: int
+    text: str
+
+
+def read_edge_list(text: str, header: bool | None) -> Graph:
+    """Read an edge list. Labels are integers if all of them are, and text otherwise."""
+    original = f"\n{text}\n"
+    declared = {key.lower(): int(count) for key, count in _DECLARED.findall(original)}
+    text = _ATTRIBUTES.sub("", _IGNORED_ROW.sub("\n", original))
+    sample = list(itertools.islice(_rows(text), _SAMPLE_ROWS))
+    if not sample and "vertices" not in declared:
+        raise ValueError("it has no edges")
+    separator = _find_separator(sample)
+    skipped, columns = _find_header([_split(row.text, separator) for row in sample], header)
+    for row in sample[:skipped]:
+        _LOG.warning("skipped line %d as a header: %r", row.line, row.text.strip()[:80])
+    body = text[sample[skipped - 1].end :] if skipped else text
+    body = "\n" * (sample[skipped - 1].line if skipped else 0) + body  # line numbers stay right
+    if len(sample) == skipped:
+        labels: Sequence[Hashable] = []
+        edges = np.empty((0, 2), np.int64)
+    else:
+        labels, edges = _read_table(body, separator, columns, check_counts=header is None and not skipped)
+        _check_no_label_is_a_comment(original, separator, labels)
+    if "vertices" in declared:
+        labels, edges = _with_isolated(labels, edges, declared["vertices"])
+    graph = Graph.from_edges(len(labels), edges, labels)
+    if declared.get("edges", len(edges)) not in (len(edges), graph.num_edges):
+        raise ValueError(f"a comment declares {declared['edges']} edges but it has {len(edges)}: is it truncated?")
+    return graph
+
+
+def _rows(text: str) -> Iterator[_Row]:
+    """Yield the rows that are not empty. ``text`` starts with a newline that the file does not have."""
+    line = position = 0
+    for match in re.finditer(r"[^\n]+", text):
+        line += text.count("\n", position, match.start())
+        position = match.start()
+        yield _Row(line, match.end(), match.group())
+
+
+def _find_separator(sample: list[_Row]) -> str:
+    """Return the separator of most rows, preferring the later ones, which are no header. " " is any blanks."""
+    rows = [re.sub(r'"[^"]*"', "x", row.text.strip()) for row in sample[len(sample) // 2 :]]
+    for separator in ";\t|,":
+        if 2 * sum(separator in row for row in rows) > len(rows):
+            numbers_between_blanks = all(len(row.split()) > 1 and all(map(_is_number, row.split())) for row in rows)
+            return " " if numbers_between_blanks and not any(", " in row for row in rows) else separator
+    return " "
+
+
+def _split(row: str, separator: str) -> list[str]:
+    row = " ".join(row.split()) if separator == " " else row
+    try:
+        cells = [cell.strip() for cell in next(csv.reader([row], delimiter=separator, skipinitialspace=True), [])]
+    except csv.Error as error:
+        raise ValueError(f"it is not an edge list: {error}") from None
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int, tuple[int, int] | None]:
+    """Return how many leading rows are titles or a header, and the columns of the ends if it names them."""
+    if header is False or not rows:
+        return 0, None
+    for index, cells in enumerate(rows[: _MAX_TITLE_ROWS + 1]):
+        words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells[:64]]
+        for first, second in itertools.permutations(range(len(words)), 2):
+            if any(pair.fullmatch(f"{words[first]},{words[second]}") for pair in _COLUMN_PAIRS):
+                # Labels that merely look like column names come up again.
+                again = {cells[first], cells[second]} & {
+                    cell for row in rows[index + 1 :] if row != cells for cell in row
+                }
+                if not again and not any(map(_is_number, cells)):
+                    return index + 1, (first, second)
+    numeric = [len(cells) > 1 and all(map(_is_number, cells[:2])) for cells in rows]
+    skipped = 0
+    if True in numeric[: _MAX_TITLE_ROWS + 1] and all(numeric[numeric.index(True) :]):
+        # Text above numbers, unless a text row is itself an edge to a numbered vertex.
+        while not numeric[skipped] and not (
+            len(rows[skipped]) == len(rows[-1]) and any(map(_is_number, rows[skipped][:2]))
+        ):
+            skipped += 1
+    else:
+        while skipped < min(_MAX_TITLE_ROWS, len(rows) - 1) and len(rows[skipped]) < 2:
+            skipped += 1
+        skipped += bool(header)
+    skipped = max(skipped, bool(header))
+    has_index = skipped and len(rows[skipped - 1]) > 2 and not rows[skipped - 1][0]  # as pandas writes it
+    return skipped, (1, 2) if has_index and len(rows[skipped - 1]) == 3 else None
+
+
+def _read_table(
+    body: str, separator: str, columns: tuple[int, int] | None, check_counts: bool
+) -> tuple[Sequence[Hashable], Array]:
+    ends = list(columns or (0, 1))
+    table = None
+    if not _LEADING_ZERO.search(body):
+        table = _parse(body, separator, None)
+    if table is None or not all(end in table and table[end].dtype == np.int64 for end in ends):
+        table = _parse(body, separator, str)
+    table = table.loc[:, [column in ends or (table[column] != "").any() for column in table]]
+    if max(ends) not in table:
+        raise _bad_row(body, 0, "needs two vertices")
+    if columns is None:
+        _check_other_columns(body, table)
+    codes, names = pd.factorize(table[ends].to_numpy().ravel())
+    if names.dtype != np.int64:
+        cleaned = [unicodedata.normalize("NFC", name.strip()) for name in names]
+        if "" in cleaned:
+            raise _bad_row(body, np.argmax(codes == cleaned.index("")) // 2, "needs two vertices")
+        names = np.array(_as_integers(cleaned) or cleaned, object)
+    merged, labels = pd.factorize(names, sort=not isinstance(names[0], str))
+    edges = merged[codes].reshape(-1, 2)
+    if check_counts and not isinstance(labels[0], str) and len(edges) > 3:
+        first, second = labels[edges[0]]
+        if second == len(edges) - 1 and 0 <= first - labels[edges[1:].max()] <= 1:
+            raise _bad_row(body, 0, "may be an edge or the counts of vertices and edges: say --header or --no-header")
+    return labels.tolist(), edges
+
+
+def _parse(body: str, separator: str, dtype: type | None) -> Any:
+    try:
+        return pd.read_csv(
+            io.BytesIO(body[1:].encode()),
+            sep=r"\s+" if separator == " " else separator,
+            header=None,
+            dtype=dtype,
+            na_filter=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(f"its rows do not form a table: {str(error).split('C error: ')[-1].strip()}") from None
+
+
+def _as_integers(names: list[str]) -> list[int] | None:
+    """Return the labels as integers, if each is one or is a spreadsheet's spelling of one, such as 3.0."""
+    if all(_INTEGER.fullmatch(name) or re.fullmatch(r"\d+[.,]0+|\d\.\d{15,}e[+-]\d\d", name) for name in names):
+        values = [int(name) if _INTEGER.fullmatch(name) else float(name.replace(",", ".")) for name in names]
+        if all(value == int(value) for value in values):
+            return [int(value) for value in values]
+    return None
+
+
+def _check_other_columns(body: str, table: Any) -> None:
+    """Without named columns, anything after the two vertices must look like a weight."""
+    rows, width = table.shape
+    if width > _MAX_UNNAMED_COLUMNS:
+        raise _bad_row(
+            body, 0, f"has {width} columns: a matrix is not an edge list, and a table needs source and target headers"
+        )
+    for column in list(table)[2:]:
+        if table[column].dtype.kind not in "if":
+            numeric = table[column].astype(str).str.strip().str.fullmatch(_NUMBER).to_numpy()
+            if not numeric.all():
+                raise _bad_row(
+                    body,
+                    np.argmin(numeric),
+                    "is not two vertices and a weight: quote names with blanks, or add source and target headers",
+                )
+    if rows == width > 2:
+        cells = table.astype(str).to_numpy()
+        if (cells == cells.T).all() or np.isin(cells, ["0", "1"]).all():
+            raise _bad_row(body, 0, "starts an adjacency matrix, not an edge list")
+
+
+def _check_no_label_is_a_comment(original: str, separator: str, labels: Sequence[Hashable]) -> None:
+    marked = {label for label in labels if isinstance(label, str) and label[0] in "#%"}
+    for row in _rows(original) if marked else ():
+        if re.match(r"\s*[#%]\w", row.text) and len(_split(row.text, separator)) > 1:
+            raise ValueError(
+                f"line {row.line} may be a comment or an edge: put quotes around names that start with # or %"
+            )
+
+
+def _bad_row(body: str, index: Any, problem: str) -> ValueError:
+    row = next(itertools.islice(_rows(body), int(index), None))
+    return ValueError(f"line {row.line} ({row.text[:60]!r}) {problem}")
+
+
+def _with_isolated(labels: Sequence[Any], edges: Array, size: int) -> tuple[Sequence[Hashable], Array]:
+    """Honor ``# vertices: N`` by adding the vertices that no row names."""
+    check_integer("the declared number of vertices", size, 0, MAX_VERTICES)
+    if len(labels) == size:
+        return labels, edges
+    if not labels:
+        return range(size), edges
+    if not isinstance(labels[0], str):
+        first = int(labels[-1] == size)
+        if labels[0] >= first and labels[-1] < first + size:
+            return range(first, first + size), np.array(labels)[edges] - first
+    raise ValueError(
+        f"a comment declares {size} vertices, but its {len(labels)} labels are not numbers within that range"
+    )

@@ -1,0 +1,41 @@
+"""Every coloring method by name. Entries are imported on first use."""
+
+import pkgutil
+import sys
+from pathlib import Path
+
+from gym_gcp.solvers.request import Method, off_the_clock
+
+METHODS = {
+    "auto": "gym_gcp.auto:auto",
+    "lomac": "gym_gcp.agents.methods:lomac",
+    "greedy": "gym_gcp.solvers.one_pass:greedy",
+    "largest_first": "gym_gcp.solvers.one_pass:largest_first",
+    "smallest_last": "gym_gcp.solvers.one_pass:smallest_last",
+    "dsatur": "gym_gcp.solvers.one_pass:dsatur",
+    "rlf": "gym_gcp.solvers.one_pass:rlf",
+    "tabucol": "gym_gcp.solvers.tabucol:tabucol",
+    "cp_sat": "gym_gcp.solvers.exact:cp_sat",
+}
+
+
+def find_method(method: str | Method) -> Method:
+    """Return the function for a name, a ``module:function`` string, or the function itself."""
+    if callable(method):
+        return method
+    entry = METHODS.get(method, method)
+    if not isinstance(entry, str) or ":" not in entry:
+        raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}, or give module:function")
+    try:
+        with off_the_clock():
+            function: Method = pkgutil.resolve_name(entry)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(f"cannot load method {method!r}: {error}") from error
+    if not callable(function):
+        raise ValueError(f"method {method!r} is not a function")
+    return function
+
+
+def allow_local_methods() -> None:
+    """Let ``module:function`` name a file in the working folder, as it can in a script run from there."""
+    sys.path.append(str(Path.cwd()))

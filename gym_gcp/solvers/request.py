@@ -1,0 +1,111 @@
+"""The one signature behind every coloring method: ``method(graph, request)``."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from numba.core import event
+
+from gym_gcp.compiled import Array
+from gym_gcp.graphs.graph import Graph
+
+DEFAULT_TIME_LIMIT = 10.0
+
+
+class _Overhead(threading.local):
+    """Seconds that this thread has spent compiling kernels, loading them, or in `off_the_clock`."""
+
+    seconds = 0.0
+    depth = 0
+    since = 0.0
+
+    def enter(self) -> None:
+        if not self.depth:
+            self.since = time.perf_counter()
+        self.depth += 1
+
+    def leave(self) -> None:
+        self.depth -= 1
+        if not self.depth:
+            self.seconds += time.perf_counter() - self.since
+
+
+_OVERHEAD = _Overhead()
+
+
+class _CompilerListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        _OVERHEAD.enter()
+
+    def on_end(self, _: object) -> None:
+        _OVERHEAD.leave()
+
+
+event.register("numba:compiler_lock", _CompilerListener())
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Keep an import or the loading of a model out of time limits and reported times."""
+    _OVERHEAD.enter()
+    try:
+        yield
+    finally:
+        _OVERHEAD.leave()
+
+
+def solving_clock() -> float:
+    """A clock in seconds that stands still during imports and compilation."""
+    return time.perf_counter() - _OVERHEAD.seconds
+
+
+@dataclass
+class Request:
+    """What the caller asks of a method. One-pass methods ignore the budget.
+
+    Attributes:
+        seed: For every random choice.
+        time_limit: Seconds from ``started``.
+        max_checks: Constraint checks. A search adds what it spends to ``checks``.
+        target: A search stops once it has this few colors.
+        samples: Passes of a learned policy.
+        model: The file of a trained model, or ``None`` for the shipped one.
+        stop: Set by Ctrl-C.
+    """
+
+    seed: int | None = 0
+    time_limit: float = DEFAULT_TIME_LIMIT
+    max_checks: float = math.inf
+    target: int = 0
+    samples: int = 1
+    model: Any = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    checks: int = 0
+    started: float = field(default_factory=solving_clock)
+
+    @property
+    def seconds(self) -> float:
+        return solving_clock() - self.started
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether a search must return now."""
+        return self.checks >= self.max_checks or self.seconds >= self.time_limit or self.stop.is_set()
+
+
+class Outcome(NamedTuple):
+    """An integer color for each vertex, with any bound that the method proved.
+
+    ``network_choices`` counts the vertices that a learned policy chose, as opposed to forced ones.
+    """
+
+    colors: Array
+    lower_bound: int = 0
+    network_choices: int | None = None
+
+
+Method: TypeAlias = Callable[[Graph, Request], Outcome | Array]

@@ -1,0 +1,76 @@
+"""A verified coloring."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gym_gcp.compiled import Array, kernel
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.solvers.bounds import find_clique
+
+
+class ImproperColoringError(ValueError):
+    """A method returned something that is not a proper coloring."""
+
+
+def verify(graph: Graph, colors: Any) -> Array:
+    """Check that ``colors`` is proper, with no help from any method, and renumber it to 0..k-1."""
+    array = np.asarray(colors)
+    if array.shape != (graph.num_vertices,) or (array.size and (array.dtype.kind not in "iu" or array.min() < 0)):
+        raise ImproperColoringError(f"a coloring must be {graph.num_vertices} non-negative integers, one per vertex")
+    numbered = np.unique(array, return_inverse=True)[1]
+    u, v = _find_conflict(graph.indptr, graph.indices, numbered)
+    if u >= 0:
+        raise ImproperColoringError(f"neighbors {graph.labels[u]!r} and {graph.labels[v]!r} both have color {array[u]}")
+    return numbered
+
+
+@kernel
+def _find_conflict(indptr: Array, indices: Array, colors: Array) -> tuple[int, int]:
+    for u in range(len(colors)):
+        for v in indices[indptr[u] : indptr[u + 1]]:
+            if colors[u] == colors[np.uint32(v)]:
+                return u, int(v)
+    return -1, -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Coloring:
+    """A proper coloring of ``graph``.
+
+    Attributes:
+        array: The color of each vertex, in the order of ``graph.labels``.
+        num_colors: Distinct colors.
+        seconds: The time spent solving, without imports and compilation.
+        network_choices: For a learned policy, how many vertices it chose; the rest were forced or peeled.
+        interrupted: Whether Ctrl-C cut the search short.
+    """
+
+    graph: Graph
+    array: Array
+    num_colors: int
+    seconds: float
+    network_choices: int | None = None
+    interrupted: bool = False
+    _proven_bound: int = field(default=0)
+
+    @cached_property
+    def colors(self) -> dict[Hashable, int]:
+        """The color of each of the caller's vertex labels."""
+        return dict(zip(self.graph.labels, self.array.tolist(), strict=True))
+
+    @cached_property
+    def lower_bound(self) -> int:
+        """No coloring has fewer colors: the method's proof, or else a clique."""
+        return self._proven_bound or len(find_clique(self.graph))
+
+    @property
+    def optimal(self) -> bool:
+        """Whether ``num_colors`` is proven to be the fewest."""
+        return self.num_colors == self.lower_bound
+
+    def __repr__(self) -> str:
+        return f"Coloring(num_colors={self.num_colors}, lower_bound={self.lower_bound}, optimal={self.optimal})"
