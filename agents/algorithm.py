@@ -20,8 +20,8 @@ from gym_gcp.agents import checkpoints, storage
 from gym_gcp.agents.hardware import find_device, one_thread
 from gym_gcp.agents.methods import color_with
 from gym_gcp.agents.policy import Exploration, PseudonodePolicy
-from gym_gcp.agents.replay import PrioritizedReplay, Step
-from gym_gcp.agents.returns import head_rewards, td_errors
+from gym_gcp.agents.replay import PrioritizedReplay
+from gym_gcp.agents.returns import class_errors, reward_errors
 from gym_gcp.agents.schedule import WarmupDecay
 from gym_gcp.agents.settings import TRANSITIONS_PER_UPDATE, Settings, check_memory, resolve
 from gym_gcp.agents.states import check_observation_keys, observed_graph
@@ -58,7 +58,7 @@ class LOMAC(OffPolicyAlgorithm):
     exploration_fraction: float
     exploration_initial_eps: float
     exploration_final_eps: float
-    exploration_temperature: float | None
+    backups: int
     max_grad_norm: float
     priority_exponent: float
     importance_exponent: float
@@ -150,7 +150,8 @@ class LOMAC(OffPolicyAlgorithm):
         """The hyperparameters now in force. Those left to follow the number of environments are ``None``."""
         current = {entry.name: getattr(self, entry.name) for entry in fields(Settings)}
         given = self._given_settings
-        return Settings(**current | {"train_freq": given.train_freq, "gradient_steps": given.gradient_steps})
+        current.update(train_freq=given.train_freq, gradient_steps=given.gradient_steps)
+        return Settings(**current)
 
     def set_env(self, env: GymEnv, force_reset: bool = True) -> None:
         """Train on another environment, of any capacity and number of copies. The replay buffer stays."""
@@ -221,15 +222,16 @@ class LOMAC(OffPolicyAlgorithm):
         return super().collect_rollouts(*args, **kwargs)
 
     def _exploration(self) -> Exploration:
-        return Exploration(self.exploration_rate, self.exploration_temperature, self._generator)
+        return Exploration(self.exploration_rate, self._generator)
 
     def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Array, Array]:
         done = min(1.0, self._lifetime_steps / (self._exploration_steps or 1))
         self.exploration_rate = (1 - done) * self.exploration_initial_eps + done * self.exploration_final_eps
-        warming_up = self._lifetime_steps < learning_starts
-        exploration = Exploration(1.0, None, self._generator) if warming_up else self._exploration()
-        self._choice = self.policy.choose(self.replay_buffer.current_states(), exploration, self.mask_actions)
-        return self._choice.actions, self._choice.actions
+        exploration = (
+            Exploration(1.0, self._generator) if self._lifetime_steps < learning_starts else self._exploration()
+        )
+        actions, self._decided = self.policy.choose(self.replay_buffer.current_states(), exploration, self.mask_actions)
+        return actions, actions
 
     def _store_transition(
         self,
@@ -248,11 +250,9 @@ class LOMAC(OffPolicyAlgorithm):
                 last = infos[env]["terminal_observation"]
                 vertices[env], chain[env] = last["vertices"], last["chain"]
                 terminated[env] = not last["action_mask"].any()
-        actions, decided, explored, gains = self._choice
-        colors, colored = vertices[np.arange(self.n_envs), actions, COLOR], chain[:, 1].astype(np.int64)
+        colors, colored = vertices[np.arange(self.n_envs), buffer_action, COLOR], chain[:, 1]
         self._invalid_actions += colored == self._last_obs["chain"][:, 1]
-        rewards, discounts = head_rewards(gains, reward, vertices, terminated, self.gamma)
-        self.replay_buffer.add(Step(actions, decided, explored, colors, colored, rewards, discounts, dones))
+        self.replay_buffer.add(buffer_action, reward, colors, colored, self._decided)
         for env in ended:
             pair = (chain[env, 0], self._dsatur_colors[env]) if terminated[env] else (np.nan, np.nan)
             self._recent.append((*pair, self._invalid_actions[env]))
@@ -272,8 +272,12 @@ class LOMAC(OffPolicyAlgorithm):
         for _ in range(gradient_steps if replay.size() else 0):
             rate = self._scheduled_rate()
             update_learning_rate(policy.optimizer, rate)
-            sample = replay.sample(batch_size, self.n_steps, self.importance_exponent, self._generator)
-            squared = td_errors(policy.q_net, policy.q_net_target, sample, self.mask_actions).square().sum(1)
+            sample = replay.sample(batch_size, self.importance_exponent, self._generator)
+            networks = policy.q_net, policy.q_net_target
+            if policy.q_net.builds_classes:
+                squared = class_errors(*networks, sample.states, self.gamma, self.backups, self._generator)
+            else:
+                squared = reward_errors(*networks, sample, self.gamma, self.mask_actions)
             errors = squared.detach().cpu().numpy()
             if not np.isfinite(errors).all():
                 raise FloatingPointError("training diverged: lower the learning rate")

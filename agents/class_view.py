@@ -8,15 +8,22 @@ import math
 
 import numpy as np
 
-from gym_gcp.agents.classes import CANDIDATE, EXCLUDED, MEMBER, OUTSIDE, Classes, class_of_state, rows_of_state
+from gym_gcp.agents.classes import (
+    CANDIDATE,
+    EXCLUDED,
+    MEMBER,
+    OUTSIDE,
+    Classes,
+    class_of_state,
+    is_endgame,
+    rows_of_state,
+)
 from gym_gcp.agents.states import States
-from gym_gcp.agents.triangles import count_triangles, induce
+from gym_gcp.agents.subgraphs import count_cycles, count_four_cliques, count_triangles, induce
 from gym_gcp.agents.view import CENTERING, PRIOR, SCALE, SHARE, View, empty_view
-from gym_gcp.compiled import kernel
+from gym_gcp.compiled import int64, kernel
 
-ENDGAME_VERTICES = 64
-ENDGAME_DEGREE = 12
-NUM_FEATURES = 32
+NUM_FEATURES = 42
 ENDGAME = 0
 """The feature column that is 1 in the endgame."""
 
@@ -43,14 +50,14 @@ def class_view(states: States, classes: Classes, block: int) -> View:
             degrees += inside * classes.degree[v]
             candidates += classes.role[v] == CANDIDATE
         if candidates:
-            endgame[state] = vertices <= ENDGAME_VERTICES or degrees <= ENDGAME_DEGREE * vertices
+            endgame[state] = is_endgame(vertices, degrees)
             for v in range(low, high):
                 if classes.role[v] == CANDIDATE or (endgame[state] and classes.role[v] == EXCLUDED):
                     shown[v] = True
                     sizes[state] += 1
                     entries += classes.degree[v]
 
-    view = empty_view(sizes, entries, np.int64(NUM_FEATURES), block)
+    view = empty_view(sizes, entries, int64(NUM_FEATURES), block)
     for state in range(count):
         if sizes[state]:
             low, high = view.starts[state], view.starts[state] + sizes[state]
@@ -58,7 +65,7 @@ def class_view(states: States, classes: Classes, block: int) -> View:
             view.vertex[low:high] = vertices_shown
             induce(rows_of_state(states, state), states.indices, vertices_shown, low, view.indptr[low:], view.indices)
             view.indptr[high + 1 : view.starts[state + 1] + 1] = view.indptr[high]
-            _describe(class_of_state(classes, states.starts, state), view, low, high, endgame[state])
+            view.unit[state] = _describe(class_of_state(classes, states.starts, state), view, low, high, endgame[state])
     return view
 
 
@@ -74,8 +81,8 @@ def _log(count: float) -> float:
 
 
 @kernel
-def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) -> None:
-    """Write the features, factors and actions of one state's rows."""
+def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) -> float:
+    """Write the features, factors and actions of one state's rows, and return its unit of weight."""
     size = members = 0
     degree_sum = triangle_sum = wedges = max_degree = max_triangles = 0.0
     for v in range(len(current.role)):
@@ -96,7 +103,13 @@ def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) 
         v = view.vertex[low + row]
         view.allowed[low + row] = current.role[v] == CANDIDATE
         weight[row] = current.weight[v] * view.allowed[low + row]
-    triangles = count_triangles(view.indptr[low : high + 1], view.indices, low, view.allowed[low:high])
+    # In units of the candidates' root mean square, so that graphs with hubs do not dominate the loss.
+    unit = math.sqrt(np.square(weight).sum() / view.allowed[low:high].sum())
+    weight /= np.float32(unit)
+    shown = view.indptr[low : high + 1], view.indices, low, view.allowed[low:high]
+    triangles = count_triangles(*shown)
+    four_cliques = count_four_cliques(*shown) if endgame else np.zeros((rows, 3), np.int64)
+    cycles = count_cycles(*shown) if endgame else four_cliques
 
     # Per row: candidate neighbors, excluded neighbors, and its share of the weight around it.
     local = np.empty((rows, 3))
@@ -133,6 +146,9 @@ def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) 
         _log(mean[0]) - 0.5,
         candidates / size,
         2 * mean[0] / candidates,
+        1.0 * (four_cliques[:, 2].max() > 0),
+        1.0 * cycles[:, 2].max(),
+        _log(unit),
     )
     for row in range(rows):
         v, is_candidate = view.vertex[low + row], view.allowed[low + row]
@@ -140,7 +156,8 @@ def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) 
         degree = float(current.degree[v])
         own = (
             2.0 * is_candidate - 1,
-            _squash(2.0 * (current.weight[v] - 1)),
+            _squash(current.weight[v] - 1.0),
+            is_candidate * 2 * (weight[row] - 1.0),
             _squash((degree - mean_degree) / math.sqrt(mean_degree * (1 - density) + 1)),
             degree / max_degree,
             current.triangles[v] / (max_triangles + 1),
@@ -157,6 +174,12 @@ def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) 
             _log(float(triangles[row, 0])),
             _log(float(triangles[row, 1])),
             _log(float(triangles[row, 2])) / 2,
+            _log(float(four_cliques[row, 0])) * 2,
+            2.0 * (cycles[row, 0] > 0),
+            _log(float(cycles[row, 1])),
+            1.0 * cycles[row, 2],
+            _log(float(four_cliques[row, 1])),
+            _log(float(four_cliques[row, 2])),
             2 * triangles[row, 2] / (rivals * (rivals - 1) / 2 + 1),
             endgame * 2 * triangles[row, 0] / (excluded * (excluded - 1) / 2 + 1),
         )
@@ -167,3 +190,4 @@ def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) 
         view.factors[SCALE, low + row] = 1 / math.sqrt((neighbors + view_degree) / 2 * sparsity + 1)
         view.factors[CENTERING, low + row] = neighbors * max(0.0, 1 - _UNCENTERED_DEGREE / view_degree)
         view.factors[PRIOR, low + row] = weight[row] / (1 + rivals)
+    return unit

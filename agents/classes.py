@@ -5,19 +5,24 @@ environment's color rule makes no difference. The *residual* graph is what was u
 class opened. Each of its vertices is a member of the class, excluded by a member, or still a candidate.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gym_gcp.agents.states import States
-from gym_gcp.agents.triangles import count_triangles, induce
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.agents.subgraphs import count_four_cliques, count_triangles, induced
+from gym_gcp.compiled import Array, int64, kernel
 
 EXCLUDED, CANDIDATE, MEMBER, OUTSIDE = range(4)
 
-TRIANGLE_SHARE = 0.5
-DEGREE_POWER = 1.5
-TRIANGLE_POWER = 1.0
+ENDGAME_VERTICES = 48
+ENDGAME_DEGREE = 12
+
+_POWERS = (1.7, 1.1, 0.8)
+_SHARES = (1.0, 2.0, 3.0)
+_RARITY = 0.25
+_MAX_CLUSTERING = 0.9
 
 
 class Classes(NamedTuple):
@@ -36,6 +41,12 @@ class Classes(NamedTuple):
     triangles: Array
     weight: Array
     rivals: Array
+
+
+@kernel
+def is_endgame(vertices: int, degree_sum: int) -> bool:
+    """Whether a residual graph is small or sparse enough that single colors are at stake."""
+    return vertices <= ENDGAME_VERTICES or degree_sum <= ENDGAME_DEGREE * vertices
 
 
 @kernel
@@ -67,28 +78,48 @@ def class_of_state(classes: Classes, starts: Array, state: int) -> Classes:
 def open_class(indptr: Array, indices: Array, residual: Array, current: Classes) -> None:
     """Make every vertex of the boolean ``residual`` a candidate, and measure the residual graph."""
     vertices = np.flatnonzero(residual)
-    entries = 0
-    for v in vertices:
-        entries += indptr[v + 1] - indptr[v]
-    sub_indptr, sub_indices = np.zeros(len(vertices) + 1, np.int32), np.empty(entries + 1, np.int32)
-    induce(indptr, indices, vertices, np.int64(0), sub_indptr, sub_indices)
-    triangles = count_triangles(sub_indptr, sub_indices, np.int64(0), np.zeros(len(vertices), np.bool_))
+    sub_indptr, sub_indices = induced(indptr, indices, vertices)
+    unmarked = np.zeros(len(vertices), np.bool_)
+    cliques = np.zeros((3, len(vertices)), np.float32)  # of 2, 3 and 4 vertices, at each vertex
+    triangles = count_triangles(sub_indptr, sub_indices, int64(0), unmarked)
     current.role[:] = OUTSIDE
-    count, degree_sum, triangle_sum = 0, 0.0, 0.0
+    count = 0
     for row, v in enumerate(vertices):
-        degree = sub_indptr[row + 1] - sub_indptr[row]
-        current.role[v] = CANDIDATE
-        current.degree[v] = current.rivals[v] = degree
-        current.triangles[v] = triangles[row, 0]
-        count += degree > 0
-        degree_sum += degree**DEGREE_POWER
-        triangle_sum += triangles[row, 0] ** TRIANGLE_POWER
-    # A few stray triangles in a large graph must not outweigh all its edges.
-    share = TRIANGLE_SHARE * triangle_sum / (triangle_sum + max(count, 1))
-    for v in vertices:
-        by_degree = current.degree[v] ** DEGREE_POWER / max(degree_sum, 1)
-        by_triangles = current.triangles[v] ** TRIANGLE_POWER / max(triangle_sum, 1)
-        current.weight[v] = count * ((1 - share) * by_degree + share * by_triangles)
+        current.role[v], current.weight[v] = CANDIDATE, 0
+        cliques[0, row] = current.degree[v] = current.rivals[v] = sub_indptr[row + 1] - sub_indptr[row]
+        cliques[1, row] = current.triangles[v] = triangles[row, 0]
+        count += current.degree[v] > 0
+    if not count:
+        return
+    if is_endgame(count, int64(sub_indptr[-1])):
+        four_cliques = count_four_cliques(sub_indptr, sub_indices, int64(0), unmarked)
+        for row in range(len(vertices)):
+            cliques[2, row] = four_cliques[row, 2]
+    current.weight[vertices] = count * _weights(cliques, count)
+
+
+@kernel
+def _weights(cliques: Array, count: int) -> Array:
+    """Blend each vertex's share of the edges, triangles and 4-cliques into weights that sum to 1.
+
+    A random graph's colors grow as -log(1 - p). The powers follow that curve's elasticity at the graph's
+    clustering, so the denser its neighborhoods, the more the hardest vertices weigh.
+    """
+    wedges = 0.0
+    for degree in cliques[0]:
+        wedges += degree * (degree - 1) / 2
+    clustering = min(max(cliques[1].sum() / (wedges + count), 1e-3), _MAX_CLUSTERING)
+    elasticity = clustering / ((clustering - 1) * math.log(1 - clustering))
+    weights, blended = np.zeros(cliques.shape[1], np.float32), 0.0
+    for size in range(3):
+        total = cliques[size].sum()
+        if total > 0:
+            tilted = (cliques[size] / cliques[size].max()) ** np.float32(_POWERS[size] * elasticity)
+            # A few stray cliques in a large graph must not outweigh all its edges.
+            share = _SHARES[size] * total / (total + _RARITY * count)
+            weights += np.float32(share / tilted.sum()) * tilted
+            blended += share
+    return np.asarray(np.maximum(weights / np.float32(blended), np.float32(1e-4 / count)))
 
 
 @kernel
@@ -104,11 +135,25 @@ def join_class(indptr: Array, indices: Array, current: Classes, vertex: int) -> 
 
 
 @kernel
+def admit_unrivaled(current: Classes) -> tuple[Array, bool]:
+    """Make members of the candidates that have no rival, since they join whatever else happens.
+
+    Return them, and whether any candidate is left.
+    """
+    admitted, count, undecided = np.empty(len(current.role), np.int64), 0, False
+    for v in range(len(current.role)):
+        if current.role[v] == CANDIDATE and current.rivals[v] == 0:
+            current.role[v], admitted[count] = MEMBER, v
+            count += 1
+        undecided |= current.role[v] == CANDIDATE
+    return admitted[:count], undecided
+
+
+@kernel
 def read_classes(states: States) -> tuple[Classes, Array]:
     """Recover each state's class from its colors alone.
 
-    A candidate with no rival joins whatever else happens, so it counts as a member already. The second
-    result names one such vertex for each state, or -1.
+    Unrivaled candidates count as members already. The second result names one for each state, or -1.
     """
     classes = empty_classes(len(states.colors))
     forced = np.full(len(states.first_row), -1, np.int64)
@@ -127,9 +172,38 @@ def read_classes(states: States) -> tuple[Classes, Array]:
         residual[members] = True
         open_class(indptr, indices, residual, current)
         for v in members:
-            join_class(indptr, indices, current, v)
-        for v in range(len(colors)):
-            if current.role[v] == CANDIDATE and current.rivals[v] == 0:
-                current.role[v] = MEMBER
-                forced[state] = v
+            join_class(indptr, indices, current, int64(v))
+        admitted, _ = admit_unrivaled(current)
+        if len(admitted):
+            forced[state] = admitted[-1]
     return classes, forced
+
+
+@kernel
+def successors(
+    states: States, classes: Classes, owners: Array, actions: Array, continues: Array
+) -> tuple[States, Classes, Array, Array, Array]:
+    """Play each action in its owner's state, up to the next decision.
+
+    Return the new states and classes, the weight gained, whether the class closed, and whether the next
+    class then took all that was left. A next class opens only for an owner that ``continues``.
+    """
+    starts = np.zeros(len(owners) + 1, np.int64)
+    for index, owner in enumerate(owners):
+        starts[index + 1] = starts[index] + states.starts[owner + 1] - states.starts[owner]
+    after = States(states.indptr, states.indices, states.first_row[owners], starts, states.colors[:0])
+    next_classes, gains = empty_classes(starts[-1]), np.zeros(len(owners))
+    closed, finished = np.zeros(len(owners), np.bool_), np.zeros(len(owners), np.bool_)
+    for index, owner in enumerate(owners):
+        before, current = class_of_state(classes, states.starts, owner), class_of_state(next_classes, starts, index)
+        for v in range(len(before.role)):
+            current.role[v], current.degree[v], current.rivals[v] = before.role[v], before.degree[v], before.rivals[v]
+            current.triangles[v], current.weight[v] = before.triangles[v], before.weight[v]
+        indptr = rows_of_state(states, int64(owner))
+        join_class(indptr, states.indices, current, int64(actions[index]))
+        admitted, undecided = admit_unrivaled(current)
+        gains[index], closed[index] = current.weight[actions[index]] + current.weight[admitted].sum(), not undecided
+        if closed[index] and continues[owner]:
+            open_class(indptr, states.indices, current.role == EXCLUDED, current)
+            finished[index] = not admit_unrivaled(current)[1]
+    return after, next_classes, gains, closed, finished

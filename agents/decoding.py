@@ -10,8 +10,8 @@ from gym_gcp.agents.class_view import class_view
 from gym_gcp.agents.classes import (
     CANDIDATE,
     EXCLUDED,
-    MEMBER,
     Classes,
+    admit_unrivaled,
     class_of_state,
     empty_classes,
     join_class,
@@ -21,12 +21,13 @@ from gym_gcp.agents.classes import (
 from gym_gcp.agents.graph_view import graph_view
 from gym_gcp.agents.pieces import split_graphs
 from gym_gcp.agents.states import States, offsets
+from gym_gcp.agents.subgraphs import induced
 from gym_gcp.agents.view import View, best_rows
 from gym_gcp.checks import check_integer
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import Array, int64, kernel
 from gym_gcp.envs.chain import play_order
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import peel
+from gym_gcp.solvers.bounds import lower_bound, peel
 from gym_gcp.solvers.constructive import first_fit
 
 BATCH_VERTICES = 8192
@@ -52,18 +53,20 @@ class Shortcuts:
     """What the decoder does to save network passes.
 
     Attributes:
+        merge: Where a clique's colors alone would force a vertex to share one, merge the two.
         peel: Put off vertices whose degree is below the colors still provably needed. They fit last.
         split: Decode connected components as separate states.
         stride: A pass commits one vertex for each ``stride`` that the class can still expect, and at
             least one. 0 commits exactly one.
     """
 
+    merge: bool = True
     peel: bool = True
     split: bool = True
     stride: int = 24
 
 
-NO_SHORTCUTS = Shortcuts(peel=False, split=False, stride=0)
+NO_SHORTCUTS = Shortcuts(merge=False, peel=False, split=False, stride=0)
 
 
 class Decoded(NamedTuple):
@@ -93,7 +96,7 @@ def decode(
         shortcuts = Shortcuts() if scorer.builds_classes else NO_SHORTCUTS
     if not graphs:
         return Decoded([], np.empty(0, np.int64))
-    pieces = split_graphs(graphs, shortcuts.peel, shortcuts.split)
+    pieces = split_graphs(graphs, shortcuts.merge, shortcuts.peel, shortcuts.split)
     generator = np.random.default_rng(seed)
     sizes = np.diff(pieces.starts)
     order, fewest, chosen = np.empty(pieces.starts[-1], np.int64), sizes + (1 << 40), np.zeros_like(sizes)
@@ -106,7 +109,7 @@ def decode(
         states = States(pieces.indptr, pieces.indices, pieces.starts[owners], starts, np.full(starts[-1], -1, np.int32))
         progress = _run(scorer, states, pieces.needed[owners], temperatures[batch], generator, shortcuts)
         _keep_best(states, progress, owners, order, fewest, chosen)
-    colors = play_order(pieces.union, np.concatenate([pieces.vertices[order], pieces.peeled[::-1]]))
+    colors = play_order(pieces.union, np.concatenate([pieces.vertices[order], pieces.peeled[::-1]]))[pieces.merged_into]
     graph_of = np.searchsorted(pieces.graph_starts, pieces.vertices[pieces.starts[:-1]], side="right") - 1
     return Decoded(np.split(colors, pieces.graph_starts[1:-1]), np.bincount(graph_of, chosen, len(graphs)))
 
@@ -154,18 +157,15 @@ def _advance(states: States, classes: Classes, progress: _Progress, peeling: boo
     for state in range(len(states.first_row)):
         indptr, current = rows_of_state(states, state), class_of_state(classes, states.starts, state)
         while progress.placed[state] + progress.peeled[state] < len(current.role):
-            undecided = False
-            for v in range(len(current.role)):
-                if current.role[v] == CANDIDATE and current.rivals[v] == 0:
-                    current.role[v] = MEMBER
-                    _place(states, progress, state, v)
-                undecided |= current.role[v] == CANDIDATE
+            admitted, undecided = admit_unrivaled(current)
+            for v in admitted:
+                _place(states, progress, state, v)
             if undecided:
                 break
             residual = current.role == EXCLUDED
             open_class(indptr, states.indices, residual, current)
             if peeling and residual.any():
-                at_least = 1 + (current.degree[residual].max() > 0) + (current.triangles[residual].max() > 0)
+                at_least = _residual_bound(indptr, states.indices, residual, current)
                 progress.needed[state] = max(progress.needed[state], progress.opened[state] + at_least)
                 removed = peel(indptr, states.indices, residual, progress.needed[state] - progress.opened[state])
                 for v in removed:
@@ -174,6 +174,17 @@ def _advance(states: States, classes: Classes, progress: _Progress, peeling: boo
                 if len(removed):
                     open_class(indptr, states.indices, residual, current)
             progress.opened[state] += residual.any()
+
+
+@kernel
+def _residual_bound(indptr: Array, indices: Array, residual: Array, current: Classes) -> int:
+    """Return a lower bound on the residual graph's colors, or 0 if none can be large enough to peel a vertex."""
+    vertices = np.flatnonzero(residual)
+    least = int64(current.degree[vertices].min())
+    if least > 2 and least * (least - 1) // 2 > current.triangles[vertices].max():
+        return 0
+    sub_indptr, sub_indices = induced(indptr, indices, vertices)
+    return lower_bound(sub_indptr.astype(np.int64), sub_indices)
 
 
 @kernel
@@ -193,8 +204,8 @@ def _commit_to_classes(
         quota = max(int(expected / stride), 1) if stride else 1
         for row in best[state : state + 1] if quota == 1 else low + np.argsort(-scores[low:high]):
             if view.allowed[row] and current.role[view.vertex[row]] == CANDIDATE:
-                join_class(indptr, states.indices, current, np.int64(view.vertex[row]))
-                _place(states, progress, state, np.int64(view.vertex[row]))
+                join_class(indptr, states.indices, current, int64(view.vertex[row]))
+                _place(states, progress, state, int64(view.vertex[row]))
                 progress.chosen[state] += 1
                 quota -= 1
                 if quota == 0:
@@ -207,7 +218,7 @@ def _commit_first_fit(states: States, progress: _Progress, vertices: Array, view
         if view_starts[state + 1] > view_starts[state]:
             colors = states.colors[states.starts[state] : states.starts[state + 1]]
             first_fit(rows_of_state(states, state), states.indices, vertices[state : state + 1], colors)
-            _place(states, progress, state, np.int64(vertices[state]))
+            _place(states, progress, state, int64(vertices[state]))
             progress.opened[state] = max(progress.opened[state], colors[vertices[state]] + 1)
             progress.chosen[state] += 1
 

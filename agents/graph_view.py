@@ -4,9 +4,9 @@ import numpy as np
 
 from gym_gcp.agents.classes import rows_of_state
 from gym_gcp.agents.states import States
-from gym_gcp.agents.triangles import induce
+from gym_gcp.agents.subgraphs import induce
 from gym_gcp.agents.view import PRIOR, SCALE, SHARE, View, empty_view
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import Array, int64, kernel
 from gym_gcp.envs.chain import NUM_ATTRIBUTES, paint, start
 
 
@@ -23,7 +23,7 @@ def graph_view(states: States, block: int, masked: bool) -> View:
             indptr = rows_of_state(states, state)
             sizes[state] = len(indptr) - 1
             entries += indptr[-1] - indptr[0]
-    view = empty_view(sizes, entries, np.int64(NUM_ATTRIBUTES), block)
+    view = empty_view(sizes, entries, int64(NUM_ATTRIBUTES), block)
     for state in range(len(sizes)):
         if sizes[state]:
             low, high = view.starts[state], view.starts[state] + sizes[state]
@@ -51,6 +51,6 @@ def _attributes(indptr: Array, indices: Array, colors: Array) -> Array:
     start(indptr, vertices, mask)
     for v in range(n):
         if colors[v] >= 0:
-            paint(indptr, indices, vertices, mask, chain, seen, v, np.int64(colors[v]), not used[colors[v]], 0.0)
+            paint(indptr, indices, vertices, mask, chain, seen, v, int64(colors[v]), not used[colors[v]], 0.0)
             used[colors[v]] = True
     return vertices

@@ -11,8 +11,8 @@ from gym_gcp.agents.classes import read_classes
 from gym_gcp.agents.graph_view import graph_view
 from gym_gcp.agents.layers import LocalUpdate, Perceptron, PseudonodeExchange
 from gym_gcp.agents.states import States
-from gym_gcp.agents.view import TensorView, View
-from gym_gcp.checks import check_choice, check_integer, check_number
+from gym_gcp.agents.view import TensorView, View, best_rows
+from gym_gcp.checks import check_choice, check_flag, check_integer, check_number
 from gym_gcp.compiled import Array
 from gym_gcp.envs.chain import NUM_ATTRIBUTES
 
@@ -60,6 +60,9 @@ class Architecture:
         }.items():
             check_integer(name, getattr(self, name), 1, high)
         check_integer("pseudonodes", self.pseudonodes, 0, 1 << 16)
+        check_flag("edge_messages", self.edge_messages)
+        if not check_flag("dueling", self.dueling) and self.view == "class":
+            raise ValueError('dueling=False needs view="graph"')
         check_number("dropout", self.dropout, 0, 0.99)
         check_number("color_weight", self.color_weight, 0)
 
@@ -102,12 +105,12 @@ class PseudonodeNetwork(nn.Module):
         """Rows per block of a batched view."""
         return max(8, self.architecture.pseudonodes)
 
-    def look(self, states: States, masked: bool = True) -> tuple[View, Array, Array | None]:
-        """Return the states' view, each state's forced vertex or -1, and the vertices' class weights."""
+    def look(self, states: States, masked: bool = True) -> tuple[View, Array]:
+        """Return the states' view, and each state's forced vertex or -1."""
         if not self.builds_classes:
-            return graph_view(states, self.block, masked), np.full(len(states.first_row), -1), None
+            return graph_view(states, self.block, masked), np.full(len(states.first_row), -1)
         classes, forced = read_classes(states)
-        return class_view.class_view(states, classes, self.block), forced, classes.weight
+        return class_view.class_view(states, classes, self.block), forced
 
     def forward(self, view: TensorView) -> Tensor:
         """Return each row's final embedding, (R, q)."""
@@ -142,6 +145,25 @@ class PseudonodeNetwork(nn.Module):
         weighted_mean = summary[:, 1] / (view.pool(view.prior, torch.ones_like(view.prior))[:, 0] + 1e-6)
         values: Tensor = self.value(torch.cat([summary[:, 0], weighted_mean], 1))
         return values + nn.functional.pad(total, (0, self.architecture.heads - 1))
+
+    def q_of_rows(self, view: View, rows: Array | None = None) -> Tensor:
+        """Return the Q-values of ``rows``, or by default of each state's best action, (rows, heads)."""
+        tensors = TensorView(view, self.device)
+        embeddings = self(tensors)
+        if self.architecture.dueling and rows is None:
+            return self.values(tensors, embeddings)
+        advantages, scores = self.advantages(tensors, embeddings)
+        best = best_rows(view.starts, view.allowed, scores.detach().contiguous().cpu().numpy())
+        if rows is None or not self.architecture.dueling:
+            return advantages[torch.from_numpy(best if rows is None else rows).to(self.device)]
+        states = np.searchsorted(view.starts, rows, side="right") - 1
+        taken, greedy, owner = torch.from_numpy(np.stack([rows, best[states], states])).to(self.device)
+        return self.values(tensors, embeddings)[owner] + advantages[taken] - advantages[greedy]
+
+    def q_values(self, view: View) -> Array:
+        """Return the Q-values of every row, (R, heads), without gradients."""
+        with torch.inference_mode():
+            return self.q_of_rows(view, np.arange(len(view.vertex))).cpu().numpy()
 
     def scores(self, view: View) -> Array:
         """Return the score of every row, without gradients."""

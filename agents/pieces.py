@@ -1,4 +1,4 @@
-"""The exact reductions before decoding: peel each graph down to its core, and split that into components."""
+"""The reductions before decoding: merge what a clique forces, peel to the core, and split into components."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from gym_gcp.agents.states import uncolored_states
 from gym_gcp.compiled import Array, kernel
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import greedy_clique, peel
+from gym_gcp.solvers.bounds import peel, propagate_clique
 
 
 class Pieces(NamedTuple):
@@ -16,6 +16,7 @@ class Pieces(NamedTuple):
 
     Attributes:
         union: The graphs side by side, graph g from vertex ``graph_starts[g]``.
+        merged_into: For each vertex of the union, the one that took over its edges, or itself.
         peeled: Vertices of the union that fit last, in reverse order.
         indptr, indices: The pieces' rows, piece p from row ``starts[p]``, each numbered from 0.
         vertices: The union's vertex for each row.
@@ -24,6 +25,7 @@ class Pieces(NamedTuple):
 
     union: Graph
     graph_starts: Array
+    merged_into: Array
     peeled: Array
     indptr: Array
     indices: Array
@@ -32,17 +34,41 @@ class Pieces(NamedTuple):
     needed: Array
 
 
-def split_graphs(graphs: Sequence[Graph], peeling: bool, splitting: bool) -> Pieces:
+def split_graphs(graphs: Sequence[Graph], merging: bool, peeling: bool, splitting: bool) -> Pieces:
     indptr, indices, _, starts, _ = uncolored_states(graphs)
-    piece, needed, peeled = _label_pieces(indptr, indices, starts, peeling, splitting)
-    indices += np.repeat(starts[:-1].astype(np.int32), np.diff(indptr[starts]))
-    gathered = _gather_pieces(indptr, indices, piece, len(needed))
-    return Pieces(Graph(indptr, indices, range(starts[-1])), starts, peeled, *gathered, needed)
+    bounds, merged_into = np.zeros(len(graphs), np.int64), np.arange(starts[-1])
+    if merging or peeling:
+        bounds, forced = _propagate(indptr, indices, starts)
+        merged_into = forced if merging else merged_into
+
+    union = Graph(indptr, indices + _first_vertices(indptr, starts), range(starts[-1]))
+    if (merged_into != np.arange(starts[-1])).any():
+        union = Graph.from_edges(starts[-1], merged_into.astype(np.int32)[union.edges])
+        indptr, indices = union.indptr.copy(), union.indices - _first_vertices(union.indptr, starts)
+    piece, needed, peeled = _label_pieces(indptr, indices, starts, bounds * peeling, splitting)
+    return Pieces(
+        union, starts, merged_into, peeled, *_gather_pieces(union.indptr, union.indices, piece, len(needed)), needed
+    )
+
+
+def _first_vertices(indptr: Array, starts: Array) -> Array:
+    """For each entry of the rows, the first vertex of its graph."""
+    return np.repeat(starts[:-1].astype(np.int32), np.diff(indptr[starts]))
+
+
+@kernel
+def _propagate(all_rows: Array, indices: Array, starts: Array) -> tuple[Array, Array]:
+    bounds, merged_into = np.empty(len(starts) - 1, np.int64), np.empty(starts[-1], np.int64)
+    for graph in range(len(bounds)):
+        bounds[graph], targets = propagate_clique(all_rows[starts[graph] : starts[graph + 1] + 1], indices)
+        for v in range(len(targets)):
+            merged_into[starts[graph] + v] = starts[graph] + targets[v]
+    return bounds, merged_into
 
 
 @kernel
 def _label_pieces(
-    all_rows: Array, indices: Array, starts: Array, peeling: bool, splitting: bool
+    all_rows: Array, indices: Array, starts: Array, bounds: Array, splitting: bool
 ) -> tuple[Array, Array, Array]:
     piece = np.full(starts[-1], -1, np.int64)
     needed, peeled, queue = np.empty_like(piece), np.empty_like(piece), np.empty_like(piece)
@@ -50,7 +76,7 @@ def _label_pieces(
     for graph in range(len(starts) - 1):
         first, n = starts[graph], starts[graph + 1] - starts[graph]
         indptr, unlabeled = all_rows[first : first + n + 1], np.ones(n, np.bool_)
-        bound = len(greedy_clique(indptr, indices)) if peeling else 0
+        bound = bounds[graph]
         for v in peel(indptr, indices, unlabeled, bound):
             peeled[num_peeled] = first + v
             num_peeled += 1

@@ -20,26 +20,10 @@ from gym_gcp.compiled import Array
 
 
 class Exploration(NamedTuple):
-    """With probability ``rate``, draw from the softmax at ``temperature``, or uniformly if that is None."""
+    """With probability ``rate``, play a random uncolored vertex among those that the view allows."""
 
     rate: float
-    temperature: float | None
     generator: np.random.Generator
-
-
-class Choice(NamedTuple):
-    """An action for each state.
-
-    Attributes:
-        decided: False where the move was forced.
-        explored: True where it was drawn at random and is not the best one.
-        gains: The class weight of each action's vertex, for a network that builds classes.
-    """
-
-    actions: Array
-    decided: Array
-    explored: Array
-    gains: Array | None
 
 
 class PseudonodePolicy(BasePolicy):
@@ -64,27 +48,22 @@ class PseudonodePolicy(BasePolicy):
             self.train(mode)
             self.q_net_target.eval()
 
-    def choose(self, states: States, exploration: Exploration | None = None, masked: bool = True) -> Choice:
-        """Return each state's action. A finished state gets vertex 0."""
-        view, forced, weights = self.q_net.look(states, masked)
-        decided, explored = (forced < 0) & (view.starts[1:] > view.starts[:-1]), np.zeros(len(forced), bool)
-        actions = np.maximum(forced, 0)
-        if decided.any():
-            scores = self.q_net.scores(view)
-            rows = best_rows(view.starts, view.allowed, scores)
-            if exploration and (exploring := exploration.generator.random(len(rows)) < exploration.rate).any():
-                noise, allowed = exploration.generator.gumbel(size=len(scores)), view.allowed
-                if not masked:
-                    allowed = allowed & (
-                        states.colors[view.vertex + np.repeat(states.starts[:-1], np.diff(view.starts))] < 0
-                    )
-                if exploration.temperature is not None:
-                    noise = scores + exploration.temperature * noise
-                drawn = best_rows(view.starts, allowed, noise.astype(np.float32))
-                explored = exploring & (drawn != rows)
-                rows = np.where(exploring, drawn, rows)
-            actions = np.where(decided, view.vertex[rows], actions)
-        return Choice(actions, decided, explored, None if weights is None else weights[states.starts[:-1] + actions])
+    def choose(self, states: States, exploration: Exploration | None, masked: bool = True) -> tuple[Array, Array]:
+        """Return each state's action, and whether it was a decision and not forced. A finished state gets 0."""
+        view, forced = self.q_net.look(states, masked)
+        sizes = np.diff(view.starts)
+        decided, actions = (forced < 0) & (sizes > 0), np.maximum(forced, 0)
+        if not decided.any():
+            return actions, decided
+        scores = self.q_net.scores(view)
+        rows = best_rows(view.starts, view.allowed, scores)
+        if exploration and (exploring := exploration.generator.random(len(rows)) < exploration.rate).any():
+            uncolored = states.colors[view.vertex + np.repeat(states.starts[:-1], sizes)] < 0
+            drawn = best_rows(
+                view.starts, view.allowed & uncolored, exploration.generator.random(len(scores), np.float32)
+            )
+            rows = np.where(exploring, drawn, rows)
+        return np.where(decided, view.vertex[rows], actions), decided
 
     def act(self, observation: Any, exploration: Exploration | None = None) -> Array:
         """Return the action for one observation or a batch, of any capacity."""
@@ -95,7 +74,7 @@ class PseudonodePolicy(BasePolicy):
         batch = {key: np.asarray(value)[... if batched else None] for key, value in observation.items()}
         self.set_training_mode(False)
         with one_thread():
-            actions = self.choose(observed_states(batch), exploration).actions
+            actions = self.choose(observed_states(batch), exploration)[0]
         return actions if batched else actions.squeeze(0)
 
     def predict(

@@ -17,18 +17,13 @@ def leaves(tree: Array) -> Array:
 
 
 @kernel
-def set_priority(tree: Array, slot: int, priority: float) -> None:
-    node = len(tree) // 2 + slot
-    tree[node] = priority
-    while node > 1:
-        node >>= 1
-        tree[node] = tree[2 * node] + tree[2 * node + 1]
-
-
-@kernel
 def set_priorities(tree: Array, slots: Array, priorities: Array) -> None:
     for index in range(len(slots)):
-        set_priority(tree, slots[index], priorities[index])
+        node = len(tree) // 2 + slots[index]
+        tree[node] = priorities[index]
+        while node > 1:
+            node >>= 1
+            tree[node] = tree[2 * node] + tree[2 * node + 1]
 
 
 @kernel

@@ -9,7 +9,7 @@ import torch
 
 from gym_gcp.agents.network import Architecture
 from gym_gcp.agents.schedule import WarmupDecay
-from gym_gcp.checks import check_choice, check_integer, check_number
+from gym_gcp.checks import check_choice, check_flag, check_integer, check_number
 
 TRANSITIONS_PER_UPDATE = 16
 _Record = TypeVar("_Record")
@@ -24,12 +24,10 @@ class Settings:
         buffer_size, learning_starts, batch_size, tau, gamma, max_grad_norm: As in DQN.
         train_freq, gradient_steps: As in DQN. By default they give one update for 16 transitions,
             however many environments there are.
-        n_steps: The most decisions in a return. It stops earlier before an exploratory one.
+        backups: Actions compared in each replayed state. The ``"graph"`` view learns from the played one only.
         target_update_interval: Environment steps between updates of the target network.
         exploration_fraction: The part of the first `learn` call over which epsilon falls.
         exploration_initial_eps, exploration_final_eps: As in DQN.
-        exploration_temperature: An exploratory action is drawn from the softmax of the scores at this
-            temperature. ``None`` draws uniformly.
         priority_exponent: Transitions are drawn in proportion to Eq. 7 to this power. 0 is uniform.
         importance_exponent: How much of that bias the loss corrects, from 0 to 1.
         mask_actions: Whether training is kept from colored vertices. ``False`` needs ``view="graph"``.
@@ -38,17 +36,16 @@ class Settings:
     learning_rate: float | WarmupDecay = field(default_factory=WarmupDecay)
     buffer_size: int = 50_000
     learning_starts: int = 1_000
-    batch_size: int = 64
+    batch_size: int = 32
     tau: float = 1.0
     gamma: float = 1.0
     train_freq: int | None = None
     gradient_steps: int | None = None
-    n_steps: int = 2
+    backups: int = 4
     target_update_interval: int = 1_000
-    exploration_fraction: float = 0.2
+    exploration_fraction: float = 0.1
     exploration_initial_eps: float = 1.0
-    exploration_final_eps: float = 0.3
-    exploration_temperature: float | None = 0.5
+    exploration_final_eps: float = 0.05
     max_grad_norm: float = 10.0
     priority_exponent: float = 0.25
     importance_exponent: float = 1.0
@@ -61,7 +58,7 @@ class Settings:
             if callable(self.learning_rate):
                 raise ValueError("learning_rate must be a number or a WarmupDecay: a function cannot be saved")
             check_number("learning_rate", self.learning_rate, 0)
-        for name in ("buffer_size", "batch_size", "n_steps", "target_update_interval"):
+        for name in ("buffer_size", "batch_size", "target_update_interval"):
             check_integer(name, getattr(self, name), 1, 1 << 30)
         check_integer("learning_starts", self.learning_starts, 0)
         for name, low in {"train_freq": 1, "gradient_steps": -1}.items():
@@ -77,11 +74,9 @@ class Settings:
             "importance_exponent",
         ):
             check_number(name, getattr(self, name), 0, 1)
-        if self.exploration_temperature is not None:
-            check_number("exploration_temperature", self.exploration_temperature, 0)
+        check_integer("backups", self.backups, 2, 1024)
         check_number("max_grad_norm", self.max_grad_norm, 0)
-        if not isinstance(self.mask_actions, bool):
-            raise ValueError(f"mask_actions must be True or False, not {self.mask_actions!r}")
+        check_flag("mask_actions", self.mask_actions)
 
 
 def build(record: type[_Record], values: dict[str, Any], what: str) -> _Record:
@@ -108,10 +103,7 @@ _ALGORITHM_1 = {
     "learning_rate": WarmupDecay(unit="steps"),
     "buffer_size": 5_000,
     "gamma": 0.95,
-    "n_steps": 1,
-    "exploration_fraction": 0.1,
-    "exploration_final_eps": 0.05,
-    "exploration_temperature": None,
+    "batch_size": 64,
     "priority_exponent": 1.0,
     "importance_exponent": 0.5,
     "mask_actions": False,

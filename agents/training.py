@@ -83,7 +83,8 @@ def train(
     if resume:
         model = LOMAC.load(out, env, device, **changes.get("agent", {}) | logs)
     else:
-        model = LOMAC("PseudonodePolicy", env, **{"seed": recipe.seed, "device": device} | recipe.agent | logs)
+        arguments: dict[str, Any] = {"seed": recipe.seed, "device": device, **recipe.agent, **logs}
+        model = LOMAC("PseudonodePolicy", env, **arguments)
         if previous := set_aside(out):
             _LOG.warning("kept the previous model as %s", previous)
     model.notes["recipe"] = asdict(recipe)

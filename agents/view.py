@@ -24,6 +24,7 @@ class View(NamedTuple):
         allowed: (R,) whether the row is an action.
         starts: (B + 1,) each state's first row. A state with nothing to decide has no rows.
         block_state: The state of each block.
+        unit: (B,) what one unit of the first Q head is worth in each state.
     """
 
     features: Array
@@ -34,6 +35,7 @@ class View(NamedTuple):
     allowed: Array
     starts: Array
     block_state: Array
+    unit: Array
 
 
 @kernel
@@ -57,6 +59,7 @@ def empty_view(sizes: Array, max_entries: int, num_features: int, block: int) ->
         np.zeros(rows, np.bool_),
         starts,
         block_state,
+        np.ones(len(sizes)),
     )
 
 

@@ -39,6 +39,10 @@ def plain_rule(graph: Graph, request: Request) -> Outcome:
     return decode_one(_PlainRule(), graph, request)
 
 
+def no_merging(graph: Graph, request: Request) -> Outcome:
+    return decode_one(requested_network(request), graph, request, Shortcuts(merge=False))
+
+
 def no_peeling(graph: Graph, request: Request) -> Outcome:
     return decode_one(requested_network(request), graph, request, Shortcuts(peel=False))
 

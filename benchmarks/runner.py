@@ -15,7 +15,7 @@ from gym_gcp.registry import find_method
 from gym_gcp.solvers.request import Method
 from gym_gcp.solvers.result import Coloring, ImproperColoringError
 
-CONTROLS = ("untrained", "plain_rule", "no_peeling", "no_components", "one_per_pass")
+CONTROLS = ("untrained", "plain_rule", "no_merging", "no_peeling", "no_components", "one_per_pass")
 TRAINED = "trained"
 """The name of ``lomac`` with the user's model."""
 PROOF_VERTICES = 100

@@ -74,7 +74,7 @@ SUITES = {
             "geometric:n=1000,r=0.04": 50,
             "gnm:n=3000,m=30000": 10,
         },
-        ("lomac", "no_peeling", "no_components", "one_per_pass"),
+        ("lomac", "no_merging", "no_peeling", "no_components", "one_per_pass"),
         proofs=False,
     ),
 }

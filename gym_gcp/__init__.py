@@ -14,8 +14,11 @@ from gym_gcp.solvers.result import Coloring
 __all__ = ["METHODS", "Coloring", "Graph", "as_graph", "color", "generate", "load_dataset", "read_graph"]
 
 # The environments check their own call order and actions, so gym.make need not wrap them.
-for _id, _entry_point in {
-    "GraphColoring-OneWay-v0": "gym_gcp.envs.one_way:OneWayEnv",
-    "GraphColoring-Conventional-v0": "gym_gcp.envs.conventional:ConventionalEnv",
-}.items():
-    gymnasium.register(_id, _entry_point, order_enforce=False, disable_env_checker=True)
+for _name, _module in {"OneWay": "one_way", "Conventional": "conventional"}.items():
+    gymnasium.register(
+        f"GraphColoring-{_name}-v0",
+        entry_point=f"gym_gcp.envs.{_module}:{_name}Env",
+        vector_entry_point=f"gym_gcp.envs.vector:{_name}VectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+    )

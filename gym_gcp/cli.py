@@ -153,7 +153,7 @@ def bench_command(
 
 @app.command("speed")
 def speed_command(
-    parts: Annotated[list[str] | None, Argument(help="env, decode or train. [default: all]")] = None,
+    parts: Annotated[list[str] | None, Argument(help="env, decode, learn or train. [default: all]")] = None,
     device: Device = "auto",
     scale: Annotated[float, Option(min=0.001, help="Multiplies the sizes and durations.")] = 1.0,
 ) -> None:

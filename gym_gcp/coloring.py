@@ -9,7 +9,7 @@ from gym_gcp.checks import check_integer, check_number
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.interrupts import deferred_interrupt
 from gym_gcp.registry import METHODS, find_method
-from gym_gcp.solvers.bounds import find_clique
+from gym_gcp.solvers.bounds import lower_bound
 from gym_gcp.solvers.descent import count_colors
 from gym_gcp.solvers.fixed import FixedColors
 from gym_gcp.solvers.request import DEFAULT_TIME_LIMIT, Method, Outcome, Request
@@ -67,6 +67,7 @@ def color(
     colors = verify(solved, colors)
     num_colors = count_colors(colors)
     if transformation:
-        colors, bound = (transformation.restore(colors), max(bound, len(find_clique(solved)), len(set(fixed.values()))))
+        bound = max(bound, lower_bound(solved.indptr, solved.indices), len(set(fixed.values())))
+        colors = transformation.restore(colors)
         verify(original, colors)
     return Coloring(original, colors, num_colors, seconds, network_choices, stop.is_set(), bound)

@@ -16,6 +16,9 @@ from platformdirs import user_cache_path
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+int64 = cast(Callable[[Any], int], np.int64)
+"""Widen a kernel's argument. Numba compiles a callee again for each literal and each narrower type."""
+
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from gym_gcp\.([\w.]+) import", re.MULTILINE)
 
@@ -67,8 +70,8 @@ def random_state(seed: int | None) -> Array:
 
 
 @kernel
-def random_uniform(state: Array) -> float:
-    """Draw from [0, 1) with SplitMix64, advancing ``state[0]``.
+def random_word(state: Array) -> np.uint64:
+    """Draw 64 bits with SplitMix64, advancing ``state[0]``.
 
     Passing a NumPy generator into a kernel costs more than a whole environment step.
     """
@@ -76,7 +79,13 @@ def random_uniform(state: Array) -> float:
     word = state[0]
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64((word ^ (word >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+    return np.uint64(word ^ (word >> np.uint64(31)))
+
+
+@kernel
+def random_uniform(state: Array) -> float:
+    """Draw from [0, 1)."""
+    return float(np.int64(random_word(state) >> np.uint64(11))) * 2.0**-53
 
 
 @kernel

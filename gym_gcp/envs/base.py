@@ -10,18 +10,19 @@ from gymnasium import spaces
 
 from gym_gcp.checks import check_integer, check_number
 from gym_gcp.compiled import Array
-from gym_gcp.envs.chain import CENTRALITY, COLOR, NUM_ATTRIBUTES, UNCOLORED_DEGREE, Chain, new_chain
-from gym_gcp.envs.source import GraphSource
+from gym_gcp.envs.chain import CENTRALITY, COLOR, NUM_ATTRIBUTES, UNCOLORED_DEGREE, Chain, color_capacity, new_chain
+from gym_gcp.envs.rules import Rules, episode_terms
+from gym_gcp.envs.source import GraphSource, begin_stream
+from gym_gcp.envs.viewer import FRAMES_PER_SECOND, RENDER_MODES, Viewer
 from gym_gcp.graphs.graph import Graph, write_edges
 
 Observation: TypeAlias = dict[str, Array]
 StepResult: TypeAlias = tuple[Observation, float, bool, bool, dict[str, Any]]
 
 DEFAULT_GRAPHS = "er:n=40,p=0.15"
-STEPS_PER_VERTEX = 4
 
 
-def observation_space(max_vertices: int, max_edges: int | None, num_actions: int) -> spaces.Dict:
+def observation_space(max_vertices: int, max_edges: int | None, num_actions: int, **more: gym.Space[Any]) -> Any:
     """The space of the shared keys. ``max_edges=None`` leaves out ``edges``."""
     low = np.zeros((max_vertices, NUM_ATTRIBUTES), np.float32)
     high = np.full_like(low, max(max_vertices, num_actions))
@@ -33,7 +34,11 @@ def observation_space(max_vertices: int, max_edges: int | None, num_actions: int
     }
     if max_edges is not None:
         parts["edges"] = spaces.Box(-1, max_vertices - 1, (max(max_edges, 1), 2), np.int32)
-    return spaces.Dict(parts)
+    return spaces.Dict(parts | more)
+
+
+def out_of_range(action: Any, num_actions: int) -> ValueError:
+    return ValueError(f"action {action!r} is out of range: it must be an integer from 0 to {num_actions - 1}")
 
 
 class ColoringEnv(gym.Env[Observation, Any]):
@@ -43,6 +48,8 @@ class ColoringEnv(gym.Env[Observation, Any]):
         graph: The graph of the current episode.
     """
 
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
+    observation_space: Any
     graph: Graph
     _state: Chain
 
@@ -57,43 +64,59 @@ class ColoringEnv(gym.Env[Observation, Any]):
         step_limit: int | None,
         render_mode: str | None,
     ) -> None:
-        if render_mode is not None:
-            # SB3 asks for "rgb_array" when it is given an id, and retries without it on a TypeError.
-            raise TypeError(f"render_mode={render_mode!r} is not supported")
         self.source = GraphSource(graphs, max_vertices, max_edges, needs_edge_capacity=edges)
-        self._penalty = check_number("invalid_action_penalty", invalid_action_penalty, -math.inf, 0)
-        self._step_limit = None if step_limit is None else check_integer("step_limit", step_limit, 1)
-        self._potential_reward = potential_reward
+        self.rules = Rules(
+            penalty=check_number("invalid_action_penalty", invalid_action_penalty, -math.inf, 0),
+            potential_reward=bool(potential_reward),
+            step_limit=0 if step_limit is None else check_integer("step_limit", step_limit, 1, 1 << 62),
+        )
+        self.render_mode = render_mode
+        self._viewer = None if render_mode is None else Viewer(render_mode)
         self._edges = np.empty((max(self.source.max_edges, 1), 2), np.int32) if edges else None
-        self._random = np.zeros(1, np.uint64)
+        self._random = np.zeros(2, np.uint64)
+        self._seeded_by: np.random.Generator | None = None
         self._open_actions = 0  # none until the first reset, so that one comparison checks both
 
-    def _define_spaces(self, num_actions: int, num_colors: int) -> spaces.Dict:
-        self._num_actions, self._color_capacity = num_actions, num_colors
-        self.action_space = spaces.Discrete(num_actions)
+    def _define_spaces(self, num_actions: int, **more: gym.Space[Any]) -> None:
+        self._num_actions, self.action_space = num_actions, spaces.Discrete(num_actions)
         max_edges = None if self._edges is None else self.source.max_edges
-        self.observation_space = observation_space(self.source.max_vertices, max_edges, num_actions)
-        return self.observation_space
+        self.observation_space = observation_space(self.source.max_vertices, max_edges, num_actions, **more)
+
+    def set_graphs(self, graphs: Any) -> None:
+        """Draw later episodes from other ``graphs``, within the same capacity."""
+        self.source = self.source.replaced(graphs)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode on the next graph, or on ``options["graph"]``."""
         super().reset(seed=seed)
-        self._random[0] = self.np_random.bit_generator.random_raw()
+        if self._seeded_by is not self.np_random:
+            self._seeded_by = self.np_random
+            self._random[1] = self.np_random.bit_generator.random_raw()
+        begin_stream(self._random)
         if options and "graph" in options:
             graph = self.source.admit(options["graph"])
         else:
             graph = self.source.draw(self.np_random, self._random)
         self.graph, self._size = graph, graph.num_vertices
-        self._state = new_chain(graph, self.source.max_vertices, self._color_capacity)
-        self._edge_weight = 1 / graph.num_edges if graph.num_edges and self._potential_reward else 0.0
-        self._steps_left = self._step_limit or STEPS_PER_VERTEX * self._size
+        colors = self.rules.num_colors or color_capacity(self._size, graph.num_edges)
+        self._state = new_chain(graph, self.source.max_vertices, colors)
+        self._edge_weight, self._steps_left = episode_terms(self._size, graph.num_edges, *self.rules[:2])
         self._open_actions = self._num_actions
         if self._edges is not None:
             write_edges(graph.indptr, graph.indices, self._edges)
         self._begin_episode()
+        if self._viewer:
+            self._viewer.begin(graph)
         return self._observe(), {}
+
+    def render(self) -> Any:
+        return self._viewer.render() if self._viewer else None
+
+    def close(self) -> None:
+        if self._viewer:
+            self._viewer.close()
 
     def potential(self) -> float:
         """The graph state's potential, Eq. 6: (j - i) + colored edges / edges."""
@@ -120,7 +143,7 @@ class ColoringEnv(gym.Env[Observation, Any]):
             return index
         if not self._open_actions:
             raise gym.error.ResetNeeded("call reset() before step()")
-        raise ValueError(f"action {action!r} is out of range: it must be an integer from 0 to {self._num_actions - 1}")
+        raise out_of_range(action, self._num_actions)
 
     def _final_info(self) -> dict[str, Any]:
         coloring = self._state.vertices[: self._size, COLOR].astype(np.int32)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_gcp.compiled import Array, bit, kernel, random_below
+from gym_gcp.compiled import Array, bit, int64, kernel, random_below
 from gym_gcp.graphs.graph import Graph
 
 COLOR, UNCOLORED_DEGREE, VALID_COLORS, COLORED_NEIGHBORS, CENTRALITY, NEIGHBOR_COLORS = range(6)
@@ -140,10 +140,37 @@ def step(
 
 
 @kernel
+def step_conventional(
+    indptr: Array,
+    indices: Array,
+    vertices: Array,
+    mask: Array,
+    chain: Array,
+    seen: Array,
+    used: Array,
+    legal: Array,
+    edge_weight: float,
+    color: int,
+) -> tuple[float, bool]:
+    """Give the next vertex in order ``color``, and update which colors are ``used`` and ``legal``.
+
+    Return the reward, or -1 for a color that clashes, and whether any color is legal now.
+    """
+    reward, alive = -1.0, False
+    if legal[color]:
+        is_new, used[color] = not used[color], True
+        reward = paint(indptr, indices, vertices, mask, chain, seen, int64(chain[1]), color, is_new, edge_weight)
+    for other in range(len(legal)):
+        legal[other] = chain[1] < len(indptr) - 1 and (seen[other >> 6, chain[1]] & bit(other)) == 0
+        alive |= legal[other] > 0
+    return reward, alive
+
+
+@kernel
 def _play(
     indptr: Array, indices: Array, vertices: Array, mask: Array, chain: Array, seen: Array, order: Array
 ) -> Array:
     unused = np.zeros(1, np.uint64)
     for vertex in order:
-        step(indptr, indices, vertices, mask, chain, seen, unused, np.bool_(True), 0.0, np.int64(vertex))
+        step(indptr, indices, vertices, mask, chain, seen, unused, len(order) > 0, 0.0, int64(vertex))
     return vertices[:, COLOR].astype(np.int32)

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gcp.checks import check_integer
-from gym_gcp.compiled import Array, bit, kernel
+from gym_gcp.compiled import Array
 from gym_gcp.envs.base import DEFAULT_GRAPHS, ColoringEnv, Observation, StepResult
-from gym_gcp.envs.chain import color_capacity, paint
+from gym_gcp.envs.chain import color_capacity, step_conventional
 from gym_gcp.graphs.convert import as_graph
 
 MAX_COLORS = 1 << 20
@@ -61,32 +61,23 @@ class ConventionalEnv(ColoringEnv):
         if num_colors is None:
             num_colors = color_capacity(size, self.source.max_edges)
         self.num_colors = check_integer("num_colors", num_colors, 1, MAX_COLORS)
-        shared = self._define_spaces(self.num_colors, self.num_colors)
-        self.observation_space = spaces.Dict({**shared.spaces, "current": spaces.MultiBinary(size)})
+        self.rules = self.rules._replace(num_colors=self.num_colors)
+        self._define_spaces(self.num_colors, current=spaces.MultiBinary(size))
 
     def _begin_episode(self) -> None:
-        self._next = 0
-        self._used: set[int] = set()
-        self._legal = np.ones(self.num_colors, np.int8)
+        self._used, self._legal = np.zeros(self.num_colors, np.bool_), np.ones(self.num_colors, np.int8)
 
     def step(self, action: Any) -> StepResult:
         color = self._check_action(action)
-        reward = self._penalty
-        if self._legal[color]:
-            reward = paint(*self._state, self._next, color, color not in self._used, self._edge_weight)
-            self._used.add(color)
-            self._next += 1
+        reward, alive = step_conventional(*self._state, self._used, self._legal, self._edge_weight, color)
+        reward = self.rules.penalty if reward < 0 else reward
         self._steps_left -= 1
-        if _write_legal_colors(self._state.seen, self._next, self._legal):
+        if self._viewer:
+            self._viewer.follow(self._state.vertices)
+        if alive:
             return self._observe(), reward, False, self._steps_left <= 0, {}
-        success = self._next == self._size
-        return (
-            self._observe(),
-            reward,
-            True,
-            False,
-            {"is_success": success, **(self._final_info() if success else {})},
-        )
+        success = bool(self._state.chain[1] == self._size)
+        return self._observe(), reward, True, False, {"is_success": success, **(self._final_info() if success else {})}
 
     def action_masks(self) -> Array:
         """``True`` for each color that the next vertex can take."""
@@ -96,16 +87,9 @@ class ConventionalEnv(ColoringEnv):
         observation = super()._observe()
         observation["action_mask"] = self._legal.copy()
         observation["current"] = current = np.zeros(self.source.max_vertices, np.int8)
-        if self._next < self._size:
-            current[self._next] = 1
+        if (colored := self._state.chain[1]) < self._size:
+            current[colored] = 1
         return observation
-
-
-@kernel
-def _write_legal_colors(seen: Array, vertex: int, legal: Array) -> bool:
-    for color in range(len(legal)):
-        legal[color] = vertex < seen.shape[1] and (seen[color >> 6, vertex] & bit(color)) == 0
-    return bool(legal.any())
 
 
 def color_with_retries(policy: Callable[[Observation], int], graph: Any, num_colors: int) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 from gym_gcp.checks import check_choice
 from gym_gcp.compiled import Array
 from gym_gcp.envs.base import DEFAULT_GRAPHS, ColoringEnv, StepResult
-from gym_gcp.envs.chain import COLOR_RULES, color_capacity, step
+from gym_gcp.envs.chain import COLOR_RULES, step
 
 
 class OneWayEnv(ColoringEnv):
@@ -37,6 +37,7 @@ class OneWayEnv(ColoringEnv):
     - ``invalid_action_penalty``: the paper's z.
     - ``potential_reward``: ``False`` drops the edge term (the paper's ablation).
     - ``step_limit``: by default four steps per vertex.
+    - ``render_mode``: ``"ansi"``, ``"rgb_array"`` or ``"human"``.
     """
 
     def __init__(
@@ -52,25 +53,26 @@ class OneWayEnv(ColoringEnv):
         step_limit: int | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self._first_fit = check_choice("color_rule", color_rule, COLOR_RULES) == "first_fit"
         super().__init__(
             graphs, max_vertices, max_edges, edges, invalid_action_penalty, potential_reward, step_limit, render_mode
         )
-        size = self.source.max_vertices
-        self._define_spaces(size, color_capacity(size, self.source.max_edges))
+        self.rules = self.rules._replace(first_fit=check_choice("color_rule", color_rule, COLOR_RULES) == "first_fit")
+        self._define_spaces(self.source.max_vertices)
 
     def _begin_episode(self) -> None:
         self._uncolored = self._size
-        self._arguments = (*self._state, self._random, self._first_fit, self._edge_weight)
+        self._arguments = (*self._state, self._random, self.rules.first_fit, self._edge_weight)
 
     def step(self, action: Any) -> StepResult:
         vertex = self._check_action(action)
         reward = step(*self._arguments, vertex)
         if reward < 0:
-            reward = self._penalty
+            reward = self.rules.penalty
         else:
             self._uncolored -= 1
         self._steps_left -= 1
+        if self._viewer:
+            self._viewer.follow(self._state.vertices)
         if self._uncolored:
             return self._observe(), reward, False, self._steps_left <= 0, {}
         return self._observe(), reward, True, False, self._final_info()

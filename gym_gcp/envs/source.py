@@ -1,16 +1,36 @@
 """The ``graphs=`` argument: where episodes get their graphs, and how large they may be."""
 
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gym_gcp.checks import check_integer
-from gym_gcp.compiled import Array, random_below
+from gym_gcp.compiled import Array, kernel, random_below, random_word
 from gym_gcp.graphs.convert import as_graph
+from gym_gcp.graphs.generators import MAX_PARAMETERS
 from gym_gcp.graphs.graph import MAX_EDGES, Graph
 from gym_gcp.graphs.specs import Spec, is_spec
 
 MAX_CAPACITY = 1 << 24  # float32 attributes are exact up to here
+
+
+STORED, CALLABLE = -1, -2
+
+
+class Pool(NamedTuple):
+    """A source in the form that kernels read. Each array but ``edges`` has one row per item.
+
+    Attributes:
+        models: An index into ``MODELS``, or STORED or CALLABLE.
+        ranges: A spec's parameters.
+        stored: A stored graph's vertices, and where its rows of ``edges`` begin and end.
+    """
+
+    models: Array
+    ranges: Array
+    stored: Array
+    edges: Array
 
 
 class GraphSource:
@@ -18,6 +38,7 @@ class GraphSource:
 
     Attributes:
         max_vertices, max_edges: The capacity. A larger graph is refused, never cut.
+        likely_edges: The most edges to expect, which is far less where only vertices are limited.
     """
 
     def __init__(self, graphs: Any, max_vertices: int | None, max_edges: int | None, needs_edge_capacity: bool) -> None:
@@ -30,8 +51,9 @@ class GraphSource:
             raise ValueError("graphs from a callable have no known size: pass max_vertices= and max_edges=")
         if max_vertices is None:
             max_vertices = max([1, *(s.max_vertices for s in specs), *(g.num_vertices for g in known)])
+        self.likely_edges = max([0, *(s.max_edges for s in specs), *(g.num_edges for g in known)])
         if max_edges is None:
-            max_edges = max([*(s.max_edges for s in specs), *(g.num_edges for g in known)])
+            max_edges = self.likely_edges
         self.max_vertices = check_integer("max_vertices", max_vertices, 1, MAX_CAPACITY)
         self.max_edges = check_integer("max_edges", max_edges, 0, MAX_EDGES)
         for spec in specs:
@@ -39,14 +61,31 @@ class GraphSource:
         for graph in known:
             self.admit(graph)
 
+    def replaced(self, graphs: Any) -> "GraphSource":
+        """Return a source of other graphs with the same capacity."""
+        return GraphSource(graphs, self.max_vertices, self.max_edges, True)
+
     def draw(self, generator: np.random.Generator, state: Array) -> Graph:
         """Return the next episode's graph. Callables get ``generator``, the rest the compiled ``state``."""
-        item = self._items[random_below(state, len(self._items)) if len(self._items) > 1 else 0]
+        item = self._items[random_below(state, len(self._items))]
         if isinstance(item, Spec):
             graph = item.draw(state)
             self._check_size(0, graph.num_edges)
             return graph
         return item if isinstance(item, Graph) else self.admit(item(generator))
+
+    @cached_property
+    def pool(self) -> Pool:
+        count = len(self._items)
+        models, ranges = np.full(count, CALLABLE), np.zeros((count, MAX_PARAMETERS, 2))
+        stored, edges, end = np.zeros((count, 3), np.int64), [np.empty((0, 2), np.int32)], 0
+        for index, item in enumerate(self._items):
+            if isinstance(item, Spec):
+                models[index], ranges[index] = item.model, item.ranges
+            elif isinstance(item, Graph):
+                edges.append(item.edges)
+                models[index], stored[index] = STORED, (item.num_vertices, end, end := end + item.num_edges)
+        return Pool(models, ranges, stored, np.concatenate(edges))
 
     def admit(self, graph: Any) -> Graph:
         """Convert ``graph``, and check that an episode can play it."""
@@ -84,3 +123,12 @@ def _parse(item: Any) -> Any:
         return Spec(item)
     # PyG's Data is callable too.
     return item if callable(item) and not hasattr(item, "edge_index") else as_graph(item)
+
+
+@kernel
+def begin_stream(random: Array) -> None:
+    """Seed an episode's generator, ``random[0]``, from the environment's, ``random[1]``.
+
+    So a seed gives the same graphs however they are played.
+    """
+    random[0] = random_word(random[1:])

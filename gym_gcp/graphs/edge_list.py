@@ -121,6 +121,8 @@ def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int, tuple
                 }
                 if not again and not any(map(_is_number, cells)):
                     return index + 1, (first, second)
+    if rows[0] == ["", "0", "1"]:  # as pandas writes a table without column names
+        return 1, (1, 2)
     numeric = [len(cells) > 1 and all(map(_is_number, cells[:2])) for cells in rows]
     skipped = 0
     if True in numeric[: _MAX_TITLE_ROWS + 1] and all(numeric[numeric.index(True) :]):

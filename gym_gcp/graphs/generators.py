@@ -10,10 +10,41 @@ import numpy as np
 
 from gym_gcp.compiled import Array, kernel, random_below, random_permutation, random_uniform
 
+MODELS = ("er", "ba", "gnm", "geometric", "planted", "planted_ba", "cliques")
+MAX_PARAMETERS = 4
+
+
+@kernel
+def draw_edges(state: Array, model: int, ranges: Array) -> tuple[int, Array]:
+    """Draw each parameter from its row of ``ranges``, [low, high), then the size and edges of ``MODELS[model]``."""
+    values = np.empty(MAX_PARAMETERS)
+    for row in range(MAX_PARAMETERS):
+        low, high = ranges[row, 0], ranges[row, 1]
+        values[row] = low + (high - low) * random_uniform(state) if low < high else low
+        if low < high <= values[row]:  # by rounding
+            values[row] = low
+    n, second, third, fourth = int(values[0]), values[1], values[2], values[3]
+    if model == 0:
+        return n, erdos_renyi(state, n, second)
+    if model == 1:
+        return n, barabasi_albert(state, n, int(second))
+    if model == 2:
+        return n, fixed_size(state, n, int(second))
+    if model == 3:
+        return n, geometric(state, n, second)
+    if model == 4:
+        return n, _hide_classes(state, erdos_renyi(state, n, third), n, int(second))
+    if model == 5:
+        return n, _hide_classes(state, barabasi_albert(state, n, int(second)), n, int(third))
+    return n, clique_union(state, n, int(second), third, int(fourth))
+
 
 @kernel
 def _doubled(edges: Array) -> Array:
-    return np.concatenate((edges, edges))
+    longer = np.empty((2 * len(edges), 2), np.int32)
+    for edge in range(len(edges)):
+        longer[edge, 0], longer[edge, 1] = edges[edge, 0], edges[edge, 1]
+    return longer
 
 
 @kernel
@@ -73,7 +104,7 @@ def barabasi_albert(state: Array, n: int, m: int) -> Array:
                 ends[size] = label[arrival]
                 ends[size + 1] = target
                 size += 2
-    return ends.reshape(-1, 2)
+    return ends.reshape(len(ends) // 2, 2)
 
 
 @kernel
@@ -102,15 +133,15 @@ def geometric(state: Array, n: int, r: float) -> Array:
 
 
 @kernel
-def planted(state: Array, n: int, k: int, p: float) -> Array:
-    """G(n, p) without the edges inside k hidden classes of equal size."""
-    label = random_permutation(state, n)
-    edges = erdos_renyi(state, n, p)
+def _hide_classes(state: Array, edges: Array, n: int, k: int) -> Array:
+    """Drop the edges inside k hidden classes of equal size."""
+    hidden = random_permutation(state, n)
+    for v in range(n):
+        hidden[v] %= k
     count = 0
     for edge in range(len(edges)):
-        u, v = edges[edge, 0], edges[edge, 1]
-        if u % k != v % k:
-            edges[count, 0], edges[count, 1] = label[u], label[v]
+        if hidden[edges[edge, 0]] != hidden[edges[edge, 1]]:
+            edges[count, 0], edges[count, 1] = edges[edge, 0], edges[edge, 1]
             count += 1
     return edges[:count]
 

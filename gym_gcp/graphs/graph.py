@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_gcp.checks import check_integer
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import Array, int64, kernel
 
 MAX_VERTICES = 50_000_000
 MAX_EDGES = 500_000_000
@@ -63,7 +63,7 @@ class Graph:
             labels = range(num_vertices)
         elif len(labels) != num_vertices:
             raise ValueError(f"{len(labels)} labels were given for {num_vertices} vertices")
-        indptr, indices, loops = compress(num_vertices, np.require(pairs, np.int32, "CW"))
+        indptr, indices, loops = compress(num_vertices, np.require(pairs, np.int32, ("C", "W")))
         return cls(indptr, indices, labels, name, loops)
 
     @property
@@ -116,9 +116,12 @@ def compress(num_vertices: int, edges: Array) -> tuple[Array, Array, int]:
     """Turn in-range vertex pairs into sorted rows. Also return the number of vertices with a loop."""
     start = np.zeros(num_vertices + 1, np.int64)
     looped = np.zeros(num_vertices, np.bool_)
-    loops = 0
+    loops, previous, ascending = 0, -1, True
     for edge in range(len(edges)):
         u, v = edges[edge, 0], edges[edge, 1]
+        key = int64(u) << 32 | v
+        ascending &= (key > previous) & (v < u)
+        previous = key
         if u != v:
             start[u + 1] += 1
             start[v + 1] += 1
@@ -130,12 +133,14 @@ def compress(num_vertices: int, edges: Array) -> tuple[Array, Array, int]:
     unsorted = np.empty(start[-1], np.int32)
     end = start.copy()
     for edge in range(len(edges)):
-        u, v = edges[edge, 0], edges[edge, 1]
+        u, v = np.uint32(edges[edge, 0]), np.uint32(edges[edge, 1])
         if u != v:
-            unsorted[end[u]] = v
-            unsorted[end[v]] = u
+            unsorted[np.uint64(end[u])] = v
+            unsorted[np.uint64(end[v])] = u
             end[u] += 1
             end[v] += 1
+    if ascending:  # the lower triangle, row by row
+        return start, unsorted, loops
 
     # Transposing a symmetric matrix sorts its rows, and puts repeats side by side.
     indices = np.empty(start[-1], np.int32)
@@ -161,11 +166,11 @@ def compress(num_vertices: int, edges: Array) -> tuple[Array, Array, int]:
 @kernel
 def write_edges(indptr: Array, indices: Array, out: Array) -> None:
     """Write each edge once into ``out``, and pad the remaining rows with -1."""
-    row = 0
+    cells, filled = out.reshape(out.size), np.uint64(0)
     for u in range(len(indptr) - 1):
         for entry in range(indptr[u], indptr[u + 1]):
-            if indices[entry] > u:
-                out[row, 0] = u
-                out[row, 1] = indices[entry]
-                row += 1
-    out[row:] = -1
+            if filled < len(cells):
+                v = indices[np.uint64(entry)]
+                cells[filled], cells[filled + np.uint64(1)] = u, v
+                filled += np.uint64(2 * (v > u))
+    cells[int64(filled) :] = -1

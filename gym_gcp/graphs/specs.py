@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gym_gcp.checks import check_choice, check_integer, check_number
-from gym_gcp.compiled import Array, random_below, random_state, random_uniform
-from gym_gcp.graphs.generators import barabasi_albert, clique_union, erdos_renyi, fixed_size, geometric, planted
+from gym_gcp.compiled import Array, random_state
+from gym_gcp.graphs.generators import MAX_PARAMETERS, MODELS, draw_edges
 from gym_gcp.graphs.graph import MAX_EDGES, MAX_VERTICES, Graph, compress
 
 _TAIL = math.log(1e12)
@@ -29,6 +31,10 @@ def _independent_edges(n: int, p: float, **_: Any) -> float:
     return _pairs(n) * _share_bound(p, _pairs(n))
 
 
+def _attached_edges(n: int, m: int, **_: Any) -> float:
+    return min(m, n // 2) * (n - min(m, n // 2))
+
+
 class Parameter(NamedTuple):
     kind: type
     low: float
@@ -40,14 +46,12 @@ class Family:
     """A random graph model.
 
     Attributes:
-        generate: Takes a generator state, then the parameters in order.
-        parameters: Each parameter's type and limits, ``n`` first.
+        parameters: Each parameter's type and limits, in the order of its generator's arguments.
         max_edges: A bound on the edges, given the top of each parameter's range.
         limits: For a parameter that ``n`` constrains, its largest value given ``n``.
         defaults: Values of the parameters that may be left out.
     """
 
-    generate: Callable[..., Array]
     parameters: Mapping[str, Parameter]
     max_edges: Callable[..., float]
     limits: Mapping[str, Callable[[int], int]] = field(default_factory=dict)
@@ -58,23 +62,17 @@ _COUNT = Parameter(int, 1, MAX_VERTICES)
 _PROBABILITY = Parameter(float, 0, 1)
 
 FAMILIES = {
-    "er": Family(erdos_renyi, {"n": _COUNT, "p": _PROBABILITY}, _independent_edges),
-    "ba": Family(
-        barabasi_albert,
-        {"n": _COUNT, "m": _COUNT},
-        lambda n, m: min(m, n // 2) * (n - min(m, n // 2)),
-        limits={"m": lambda n: n - 1},
-    ),
-    "gnm": Family(fixed_size, {"n": _COUNT, "m": Parameter(int, 0, MAX_EDGES)}, lambda n, m: m, limits={"m": _pairs}),
+    "er": Family({"n": _COUNT, "p": _PROBABILITY}, _independent_edges),
+    "ba": Family({"n": _COUNT, "m": _COUNT}, _attached_edges, limits={"m": lambda n: n - 1}),
+    "gnm": Family({"n": _COUNT, "m": Parameter(int, 0, MAX_EDGES)}, lambda n, m: m, limits={"m": _pairs}),
     # Pairs of points are dependent, but the bound for n // 2 independent pairs holds for them (Hoeffding).
     "geometric": Family(
-        geometric,
         {"n": _COUNT, "r": Parameter(float, 0, 2)},
         lambda n, r: _pairs(n) * _share_bound(math.pi * r**2, n // 2),
     ),
-    "planted": Family(planted, {"n": _COUNT, "k": _COUNT, "p": _PROBABILITY}, _independent_edges),
+    "planted": Family({"n": _COUNT, "k": _COUNT, "p": _PROBABILITY}, _independent_edges),
+    "planted_ba": Family({"n": _COUNT, "m": _COUNT, "k": _COUNT}, _attached_edges, limits={"m": lambda n: n - 1}),
     "cliques": Family(
-        clique_union,
         {
             "n": _COUNT,
             "size": Parameter(int, 2, MAX_VERTICES),
@@ -92,6 +90,7 @@ class Spec:
     """A parsed ``family:name=value,name=low..high`` string. Each graph draws its ranges anew, uniformly.
 
     Attributes:
+        model, ranges: The arguments of `draw_edges`.
         max_vertices: The largest graph it can draw.
         max_edges: A number of edges that a graph exceeds with probability below 1e-12.
     """
@@ -100,10 +99,12 @@ class Spec:
         self.text = text
         try:
             name, _, settings = text.partition(":")
-            self._name = check_choice("family", name.strip().lower(), FAMILIES)
-            family = FAMILIES[self._name]
+            name = check_choice("family", name.strip().lower(), FAMILIES)
+            family, self.model = FAMILIES[name], MODELS.index(name)
             ranges = _parse_ranges(family, settings)
-            self._ranges = list(ranges.values())
+            self.ranges = np.zeros((MAX_PARAMETERS, 2))
+            for row, (key, (low, high)) in enumerate(ranges.items()):
+                self.ranges[row] = low, high + (family.parameters[key].kind is int and low < high)
             self.max_vertices: int = ranges["n"][1]
             bound = family.max_edges(**{key: high for key, (_, high) in ranges.items()})
             self.max_edges = min(math.ceil(bound), _pairs(self.max_vertices))
@@ -114,9 +115,9 @@ class Spec:
 
     def draw(self, state: Array) -> Graph:
         """Draw one graph, advancing the compiled generator's ``state``."""
-        values = [low if low == high else _draw_between(state, low, high) for low, high in self._ranges]
-        indptr, indices, _ = compress(values[0], FAMILIES[self._name].generate(state, *values))
-        return Graph(indptr, indices, range(values[0]), self.text)
+        size, edges = draw_edges(state, self.model, self.ranges)
+        indptr, indices, _ = compress(size, edges)
+        return Graph(indptr, indices, range(size), self.text)
 
 
 def is_spec(value: object) -> bool:
@@ -128,12 +129,6 @@ def generate(spec: str, count: int, seed: int | None = 0) -> list[Graph]:
     """Draw ``count`` graphs from a spec. A longer list with the same seed starts with the shorter one."""
     parsed, state = Spec(spec), random_state(seed)
     return [parsed.draw(state) for _ in range(check_integer("count", count, 0))]
-
-
-def _draw_between(state: Array, low: float, high: float) -> float:
-    if isinstance(low, int):
-        return low + random_below(state, int(high) - low + 1)
-    return low + (high - low) * random_uniform(state)
 
 
 def _parse_ranges(family: Family, settings: str) -> dict[str, tuple[Any, Any]]:

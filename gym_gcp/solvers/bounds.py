@@ -1,17 +1,72 @@
-"""Cliques, which bound the chromatic number from below, and the reduction that they allow."""
+"""Lower bounds on the chromatic number, and the reduction that they allow."""
 
 import numpy as np
 
 from gym_gcp.compiled import Array, kernel
-from gym_gcp.graphs.graph import Graph
 
 _CLIQUE_PASSES = 8
 _CLIQUE_MIN_WORK = 200_000
 
 
-def find_clique(graph: Graph) -> Array:
-    """Return the vertices of a large clique, in time linear in the graph's size."""
-    return greedy_clique(graph.indptr, graph.indices)
+@kernel
+def lower_bound(indptr: Array, indices: Array) -> int:
+    """Return a lower bound on the colors, in linear time."""
+    return propagate_clique(indptr, indices)[0]
+
+
+@kernel
+def propagate_clique(indptr: Array, indices: Array) -> tuple[int, Array]:
+    """Find a clique of k vertices, and follow what k colors would force.
+
+    A vertex that sees k - 1 of the clique's colors must take the last. Return k and, for each vertex, the
+    clique vertex whose color it must share, or itself. If some vertex is left no color, k is too few:
+    return k + 1, and each vertex itself.
+    """
+    n, clique = len(indptr) - 1, greedy_clique(indptr, indices)
+    k, itself = len(clique), np.arange(n)
+    if k == 2 and _has_odd_cycle(indptr, indices):
+        return 3, itself
+    # Only a vertex of k - 1 neighbors or more can be forced, so the table has O(edges) cells.
+    row = np.cumsum(indptr[1:] - indptr[:-1] >= k - 1) * (indptr[1:] - indptr[:-1] >= k - 1)
+    sees, seen = np.zeros((np.count_nonzero(row) + 1, k), np.bool_), np.zeros(n, np.int32)
+    color, queue, queued = np.full(n, -1, np.int32), np.empty(n, np.int32), k
+    for place, v in enumerate(clique):
+        color[v], queue[place] = place, v
+    done = 0
+    while done < queued:
+        v = queue[done]
+        done += 1
+        for u in indices[indptr[v] : indptr[v + 1]]:
+            if color[u] == color[v]:
+                return k + 1, itself
+            if color[u] < 0 and row[u] and not sees[row[u], color[v]]:
+                sees[row[u], color[v]] = True
+                seen[u] += 1
+                if seen[u] == k - 1:
+                    color[u], queue[queued] = np.argmin(sees[row[u]]), u
+                    queued += 1
+    for v in queue[:queued]:
+        itself[v] = clique[color[v]]
+    return k, itself
+
+
+@kernel
+def _has_odd_cycle(indptr: Array, indices: Array) -> bool:
+    side, stack = np.zeros(len(indptr) - 1, np.int8), np.empty(len(indptr), np.int32)
+    for root in range(len(side)):
+        if side[root]:
+            continue
+        side[root], stack[0], waiting = 1, root, 1
+        while waiting:
+            waiting -= 1
+            v = stack[waiting]
+            for u in indices[indptr[v] : indptr[v + 1]]:
+                if side[u] == side[v]:
+                    return True
+                if not side[u]:
+                    side[u], stack[waiting] = -side[v], u
+                    waiting += 1
+    return False
 
 
 @kernel

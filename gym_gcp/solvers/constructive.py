@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_gcp.compiled import Array, bit, kernel
+from gym_gcp.compiled import Array, bit, int64, kernel
 from gym_gcp.solvers.tournament import REMOVED, new_tournament, pop_largest, raise_bound
 
 
@@ -55,7 +55,7 @@ def dsatur(indptr: Array, indices: Array) -> Array:
         for u in indices[indptr[v] : indptr[v + 1]]:
             fresh = (words[u] & flag) == 0
             words[u] |= flag
-            key[u] += (np.int64(fresh) << 32) - 1
+            key[u] += (int64(fresh) << 32) - 1
             raise_bound(bound, u, key[u])
     return colors
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import find_clique, peel
+from gym_gcp.solvers.bounds import lower_bound, peel
 from gym_gcp.solvers.constructive import dsatur, first_fit
 from gym_gcp.solvers.request import Outcome, Request
 
@@ -24,15 +24,9 @@ def count_colors(colors: Array) -> int:
     return int(colors.max(initial=-1)) + 1
 
 
-def starting_point(graph: Graph) -> Outcome:
-    """DSATUR's coloring and a clique bound. DSATUR is exact on bipartite graphs, which proves up to 3."""
-    colors = dsatur(graph.indptr, graph.indices)
-    return Outcome(colors, max(len(find_clique(graph)), min(count_colors(colors), 3)))
-
-
 def descend(graph: Graph, request: Request, attempt: Attempt, start: Outcome | None = None) -> Outcome:
     """Improve ``start`` until the bound, the target or the end of the budget. Attempts see only the core."""
-    colors, bound, _ = start or starting_point(graph)
+    colors, bound, _ = start or Outcome(dsatur(graph.indptr, graph.indices), lower_bound(graph.indptr, graph.indices))
     while count_colors(colors) > max(bound, request.target) and not request.exhausted:
         goal = count_colors(colors) - 1
         in_core = np.ones(graph.num_vertices, bool)

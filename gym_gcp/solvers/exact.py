@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import find_clique
+from gym_gcp.solvers.bounds import greedy_clique
 from gym_gcp.solvers.descent import ImpossibleError, descend
 from gym_gcp.solvers.request import Outcome, Request, off_the_clock
 
@@ -22,7 +22,7 @@ def cp_sat(graph: Graph, request: Request) -> Outcome:
 
 def attempt_cp_sat(graph: Graph, num_colors: int, colors: Array, request: Request) -> Array | None:
     """Decide whether ``num_colors`` suffice. One worker, so a budget of checks is reproducible."""
-    clique = find_clique(graph)
+    clique = greedy_clique(graph.indptr, graph.indices)
     if len(clique) > num_colors:
         raise ImpossibleError
     if graph.num_edges * num_colors > MAX_CLAUSES:
@@ -62,4 +62,4 @@ def attempt_cp_sat(graph: Graph, num_colors: int, colors: Array, request: Reques
         raise ImpossibleError
     if solving.result() not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return None
-    return np.reshape(list(solver.response_proto.solution), (-1, num_colors)).argmax(axis=1)
+    return np.asarray(np.reshape(list(solver.response_proto.solution), (-1, num_colors)).argmax(axis=1))

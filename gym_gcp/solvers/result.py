@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_gcp.compiled import Array, kernel
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import find_clique
+from gym_gcp.solvers.bounds import lower_bound
 
 
 class ImproperColoringError(ValueError):
@@ -64,8 +64,8 @@ class Coloring:
 
     @cached_property
     def lower_bound(self) -> int:
-        """No coloring has fewer colors: the method's proof, or else a clique."""
-        return self._proven_bound or len(find_clique(self.graph))
+        """No coloring has fewer colors: the method's proof, or else one from a clique."""
+        return self._proven_bound or lower_bound(self.graph.indptr, self.graph.indices)
 
     @property
     def optimal(self) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_gcp.compiled import Array, kernel, random_below, random_state
+from gym_gcp.compiled import Array, int64, kernel, random_below, random_state
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.descent import descend
 from gym_gcp.solvers.request import Outcome, Request
@@ -85,7 +85,7 @@ def _search(indptr: Array, indices: Array, search: _Search, allowance: int) -> i
                     ties = 1 if change < best else ties + 1
                     best = change
                     if ties == 1 or random_below(random, ties) == 0:
-                        vertex, new = np.int64(v), color
+                        vertex, new = int64(v), color
         if vertex < 0:
             vertex = conflicted[random_below(random, count)]
             new = (colors[vertex] + 1 + random_below(random, num_colors - 1)) % num_colors
@@ -93,7 +93,7 @@ def _search(indptr: Array, indices: Array, search: _Search, allowance: int) -> i
         checks += 2 * count * (num_colors - 1) + 3 * (indptr[vertex + 1] - indptr[vertex])
         conflicts += clashes[vertex, new] - clashes[vertex, old]
         fewest = min(fewest, conflicts)
-        tabu_until[vertex, old] = moves + int(0.6 * count) + random_below(random, np.int64(10))
+        tabu_until[vertex, old] = moves + int(0.6 * count) + random_below(random, int64(10))
         colors[vertex] = new
         for entry in range(indptr[vertex], indptr[vertex + 1] + 1):  # the neighbors, then the vertex itself
             u = np.uint32(vertex)

@@ -1,0 +1,60 @@
+"""How fast the shipped policy colors, beside NetworkX's DSATUR."""
+
+import multiprocessing
+import threading
+from concurrent.futures import ProcessPoolExecutor
+
+import networkx as nx
+import psutil
+
+from gym_gcp.agents.algorithm import LOMAC
+from gym_gcp.benchmarks.report import markdown
+from gym_gcp.benchmarks.speed.timing import medians, timed
+from gym_gcp.coloring import color
+from gym_gcp.graphs.datasets import find_local, load_dataset
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.specs import generate
+
+
+def measure(device: str, scale: float) -> str:
+    """Both sides start from NetworkX graphs, so conversion and verification are part of our time."""
+    model = LOMAC.pretrained(device=device)
+    model.color(generate("er:n=60,p=0.3", 2))
+    size, count = max(int(1000 * scale), 20), max(int(1000 * scale), 2)
+    rows = [
+        _beside_networkx(model, f"ER-{size}", generate(f"er:n={size},p=0.15", 1)),
+        _beside_networkx(model, f"{count} x ER-40, one batch", generate("er:n=40,p=0.15", count)),
+    ]
+    if find_local("pubmed"):
+        pubmed = load_dataset("pubmed")
+        rows.append(["Pubmed", f"{timed(lambda: model.color(pubmed))():.3f}", "", "", ""])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh_process:
+        rows.append(fresh_process.submit(_large_graph, device, max(int(100_000 * scale), 100)).result())
+    return markdown([f"decoding on {model.device}", "seconds", "NetworkX DSATUR", "speed-up", "notes"], rows)
+
+
+def _beside_networkx(model: LOMAC, name: str, graphs: list[Graph]) -> list[str]:
+    inputs = [graph.to_networkx() for graph in graphs]
+    contestants = {
+        "ours": timed(lambda: model.color(inputs)),
+        "theirs": timed(lambda: [nx.greedy_color(graph, "DSATUR") for graph in inputs]),
+    }
+    ours, theirs = medians(contestants, 3).values()
+    return [name, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}", ""]
+
+
+def _large_graph(device: str, size: int) -> list[str]:
+    model, (graph,) = LOMAC.pretrained(device=device), generate(f"gnm:n={size},m={10 * size}", 1)
+    peak, done = 0, threading.Event()
+
+    def watch_memory() -> None:
+        nonlocal peak
+        while not done.wait(0.005):
+            peak = max(peak, psutil.Process().memory_info().rss)
+
+    threading.Thread(target=watch_memory, daemon=True).start()
+    result = model.color(graph)
+    done.set()
+    rivals = ", ".join(f"{method} {color(graph, method).num_colors}" for method in ("dsatur", "rlf"))
+    notes = f"peak memory {peak / 1e9:.2f} GB; {result.num_colors} colors ({rivals})"
+    return [f"G({size:,}, {10 * size:,})", f"{result.seconds:.3f}", "", "", notes]

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of published graph files."""
+    folder = os.environ.get("GYM_GCP_DATA")
+    if not folder:
+        pytest.skip("GYM_GCP_DATA is not set")
+    return Path(folder)

@@ -1,0 +1,106 @@
+"""What holds for every registered id."""
+
+import subprocess
+import sys
+
+import gymnasium as gym
+import networkx as nx
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from helpers import CONVENTIONAL, ONE_WAY, first_legal, play
+from stable_baselines3.common.env_checker import check_env as check_sb3_env
+
+import gym_gcp
+
+pytestmark = pytest.mark.parametrize("env_id", [ONE_WAY, CONVENTIONAL])
+
+
+@pytest.mark.filterwarnings("ignore:.*unconventional shape")
+@pytest.mark.parametrize(
+    "arguments", [{}, {"graphs": "ba:n=10..30,m=2", "edges": False}, {"graphs": nx.empty_graph(3)}]
+)
+def test_checkers(env_id, arguments):
+    check_env(gym.make(env_id, **arguments).unwrapped)
+    check_sb3_env(gym.make(env_id, **arguments))
+
+
+def test_needs_no_import_and_loads_no_heavy_library(env_id):
+    code = f"import gymnasium, sys; gymnasium.make('gym_gcp:{env_id}').reset(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "gym_gcp" in modules
+    assert not {"torch", "matplotlib", "pandas", "ortools"} & set(modules)
+
+
+def test_the_seed_decides_everything(env_id):
+    def run(seed):
+        env = gym.make(env_id, graphs=["er:n=20..40,p=0.2", "ba:n=30,m=3"])
+        env.reset(seed=seed)
+        return [play(env, first_legal)[1]["coloring"].tolist() for _ in range(5)]
+
+    assert run(1) == run(1) != run(2)
+
+
+def test_every_kind_of_source_is_drawn(env_id, tmp_path):
+    (tmp_path / "three.txt").write_text("a b\nb c\n")
+    sources = ["er:n=5,p=0.5", nx.path_graph(4), tmp_path / "three.txt", lambda rng: nx.path_graph(rng.integers(6, 8))]
+    env = gym.make(env_id, graphs=sources, max_vertices=7, max_edges=10)
+    env.reset(seed=0)
+    assert {len(play(env, first_legal)[1]["coloring"]) for _ in range(80)} == {3, 4, 5, 6, 7}
+
+
+def test_reset_can_name_the_graph(env_id):
+    env = gym.make(env_id)
+    assert play(env, first_legal, options={"graph": nx.complete_graph(6)})[1]["num_colors"] == 6
+    with pytest.raises(ValueError, match=r"41 vertices.*raise max_vertices"):
+        env.reset(options={"graph": nx.path_graph(41)})
+    with pytest.raises(ValueError, match=r"780 edges.*raise max_edges"):
+        env.reset(options={"graph": nx.complete_graph(40)})
+
+
+def test_without_edges_only_vertices_are_limited(env_id):
+    env = gym.make(env_id, edges=False)
+    assert "edges" not in env.reset()[0]
+    assert play(env, first_legal, options={"graph": nx.complete_graph(40)})[1]["num_colors"] == 40
+
+
+def test_invalid_actions_end_in_truncation(env_id):
+    env = gym.make(env_id, graphs=nx.complete_graph(3))
+    env.reset()
+    assert [env.step(0)[2:4] for _ in range(12)] == [(False, False)] * 11 + [(False, True)]
+
+
+@pytest.mark.parametrize("action", [-1, 10**6, 2**70, 1.5, "0", None, np.array([0, 1])])
+def test_an_out_of_range_action_is_an_error(env_id, action):
+    env = gym.make(env_id)
+    env.reset()
+    with pytest.raises(ValueError, match="out of range"):
+        env.step(action)
+
+
+def test_step_needs_reset(env_id):
+    with pytest.raises(gym.error.ResetNeeded):
+        gym.make(env_id).step(0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"graphs": "er:n=40"}, "needs a value for p"),
+        ({"graphs": []}, "empty list"),
+        ({"graphs": nx.empty_graph(0)}, "no vertices"),
+        ({"graphs": lambda _: nx.path_graph(2)}, "max_vertices= and max_edges="),
+        ({"max_vertices": 39}, "raise max_vertices"),
+        ({"invalid_action_penalty": 1}, "invalid_action_penalty"),
+        ({"step_limit": 0}, "step_limit"),
+    ],
+)
+def test_bad_arguments_are_named(env_id, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        gym.make(env_id, **arguments)
+
+
+def test_fixed_colors_are_refused(env_id, tmp_path):
+    (tmp_path / "fixed.col").write_text("p edge 2 1\ne 1 2\nf 1 5\n")
+    with pytest.raises(ValueError, match="fixed colors"):
+        gym.make(env_id, graphs=gym_gcp.read_graph(tmp_path / "fixed.col"))

@@ -1,0 +1,59 @@
+import pickle
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch_geometric.data import Data
+
+from gym_gcp import Graph, as_graph
+
+
+@given(st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), max_size=60))
+def test_direction_and_repeats_are_ignored_and_loops_counted(pairs):
+    graph = Graph.from_edges(9, pairs)
+    assert graph.edges.tolist() == [list(edge) for edge in sorted({(min(p), max(p)) for p in pairs if p[0] != p[1]})]
+    assert graph.self_loops == len({u for u, v in pairs if u == v})
+    for v in range(9):
+        assert graph.neighbors(v).tolist() == sorted({a + b - v for a, b in pairs if v in (a, b) and a != b})
+
+
+@pytest.mark.parametrize("edges", [[(0, 3)], [(-1, 0)], [(0, 2**32)], [(0.5, 1)], [0, 1, 2]])
+def test_bad_edges_are_refused(edges):
+    with pytest.raises(ValueError, match="edge"):
+        Graph.from_edges(3, edges)
+
+
+def test_it_is_immutable_even_after_pickling():
+    graph = pickle.loads(pickle.dumps(Graph.from_edges(2, [(0, 1)])))
+    with pytest.raises(ValueError, match="read-only"):
+        graph.indices[0] = 7
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        nx.MultiDiGraph({0: [1, 1], 1: [0], 2: [1, 2], 3: []}),
+        scipy.sparse.coo_array(([1, -2, 0, 1], ([0, 2, 0, 2], [1, 1, 3, 2])), shape=(4, 4)),
+        np.array([[0, 1, 0, 0], [0, 0, 0.5, 0], [0, 0, 1, 0], [0, 0, 0, 0]]),
+        Data(edge_index=torch.tensor([[0, 2, 2], [1, 1, 2]]), num_nodes=4),
+    ],
+)
+def test_conversion(source):
+    graph = as_graph(source)
+    assert (graph.num_vertices, graph.edges.tolist(), graph.self_loops) == (4, [[0, 1], [1, 2]], 1)
+
+
+def test_labels_survive_a_round_trip():
+    original = nx.Graph([("a", (1, 2)), ((1, 2), 7)])
+    assert nx.utils.graphs_equal(as_graph(original).to_networkx(), nx.Graph(original, name=""))
+
+
+def test_other_things_are_refused():
+    with pytest.raises(TypeError, match="cannot use a dict"):
+        as_graph({})
+    with pytest.raises(ValueError, match="square"):
+        as_graph(np.zeros((5, 2)))

@@ -1,0 +1,136 @@
+"""The command line, in real processes where its exit code or signals matter."""
+
+import csv
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from typer.testing import CliRunner
+
+from gym_gcp.agents import LOMAC
+from gym_gcp.cli import app
+
+COMMAND = [sys.executable, "-m", "gym_gcp"]
+TINY = ["--graphs", "er:n=10,p=0.3", "--envs", "2", "--set", "learning_starts=20", "--set", "policy_kwargs.hops=1"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "odd.csv").write_text("source,target\nAda,Zoë\nZoë,Bo\nBo,Ada\nBo,Cy\n", encoding="utf-8")
+    (tmp_path / "bad.zip").write_text("not a model")
+    return tmp_path
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def rows(path):
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_color():
+    answer = json.loads(run("color", "odd.csv", "--json"))
+    colors = answer.pop("colors")
+    assert answer == {"num_colors": 3, "lower_bound": 3, "optimal": True, "num_vertices": 4, "num_edges": 4}
+    assert {colors["Ada"], colors["Zoë"], colors["Bo"]} == {0, 1, 2}
+    summary, *lines = run("color", "odd.csv").splitlines()
+    assert "3 colors (optimal)" in summary
+    assert lines == [f"{label}\t{color}" for label, color in colors.items()]
+
+
+def test_train_resume_and_use(folder):
+    run("train", *TINY, "--steps", "96", "--out", "m")
+    assert "after 160 steps" in run("train", "--resume", "--steps", "160", "--out", "m")
+    model = LOMAC.load("m")
+    assert (model.notes["recipe"]["graphs"], model.policy_kwargs["hops"]) == (["er:n=10,p=0.3"], 1)
+    assert model.replay_buffer.size() > 0
+    assert json.loads(run("color", "odd.csv", "--model", "m", "--json"))["num_colors"] == 3
+    run("train", *TINY, "--steps", "16", "--out", "m")
+    assert LOMAC.load("m.1.zip").num_timesteps == 160
+
+
+def test_the_shipped_recipe_builds_the_shipped_architecture():
+    run("train", "--recipe", "pretrained", "--steps", "1")
+    assert LOMAC.load("model").policy_kwargs == LOMAC.pretrained().policy_kwargs
+
+
+def test_ctrl_c_saves_the_training(folder):
+    arguments = ["train", *TINY, "--steps", "100000000", "--checkpoint-seconds", "0"]
+    process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    while process.poll() is None and not ((folder / "model.zip").exists() and LOMAC.load("model").num_timesteps):
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    output, errors = process.communicate()
+    assert process.returncode == 130, errors
+    assert f"after {LOMAC.load('model').num_timesteps:,} steps" in output
+
+
+def test_the_quick_benchmark_needs_no_files(folder, monkeypatch):
+    monkeypatch.delenv("GYM_GCP_DATA", raising=False)
+    table = run("bench", "quick", "--train", "64", "--count", "2", "--max-checks", "10000", "--out", "out")
+    results = rows(folder / "out/results.csv")
+    assert len(results) == (5 * 2 + 5) * 8
+    assert {row["valid"] for row in results} == {"True"}
+    assert all(int(row["num_colors"]) >= int(row["optimum"] or 0) for row in results)
+    assert all(word in table for word in ("trained", "lomac", "dsatur", "match ratio", "karate"))
+
+
+def test_the_paper_s_real_graphs(folder, data):
+    run("bench", "color02", "cora", "--max-checks", "100000")
+    results = [row for row in rows(folder / "results/results.csv") if row["method"] == "lomac"]
+    assert len(results) == 14
+    assert {row["valid"] for row in results} == {"True"}
+
+
+def test_the_controls_run(folder):
+    run(
+        "bench",
+        "er:n=30,p=0.3",
+        "--count",
+        "3",
+        "--method",
+        "untrained,plain_rule,no_merging,no_peeling,no_components,one_per_pass",
+    )
+    assert all(0 < float(row["network_share"]) < 1 for row in rows(folder / "results/results.csv"))
+
+
+def test_a_user_s_improper_method_is_a_recorded_failure(folder):
+    (folder / "mine.py").write_text("def zeros(graph, request):\n    return [0] * graph.num_vertices\n")
+    (folder / "odd.csv").rename("=SUM(A1).csv")
+    for _ in range(2):
+        arguments = ["bench", "=SUM(A1).csv", "--method", "mine:zeros,dsatur"]
+        assert "1 failed" in subprocess.check_output([*COMMAND, *arguments], text=True)
+    results = [(row["graph"], row["num_colors"], row["valid"]) for row in rows(folder / "results/results.csv")]
+    assert results == [("'=SUM(A1).csv", "", "False"), ("'=SUM(A1).csv", "3", "True")]
+    assert len(rows(folder / "results/results.1.csv")) == 2
+
+
+def test_speed():
+    assert run("speed", "--scale", "0.002").count("| ---") >= 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["color", "absent.col"], "no such graph file"),
+        (["color", "."], "directory"),
+        (["color", "odd.csv", "--method", "best"], "unknown method"),
+        (["color", "odd.csv", "--model", "bad.zip"], "bad.zip is corrupt"),
+        (["train", "--graphs", "er:n=x,p=1"], "bad graph spec"),
+        (["bench", "nothing"], "unknown suite"),
+        (["bench", "karate", "--model", "bad.zip"], "bad.zip is corrupt"),
+    ],
+)
+def test_errors_are_one_line_and_a_failure(arguments, message):
+    result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr.splitlines()[-1]
+    assert "Traceback" not in result.stderr

@@ -1,0 +1,122 @@
+import os
+import signal
+import threading
+
+import networkx as nx
+import numpy as np
+import pytest
+from helpers import CORNER_CASES, chromatic_number, graphs, is_proper
+from hypothesis import given
+
+from gym_gcp import METHODS, color, generate, load_dataset, read_graph
+from gym_gcp.solvers.result import ImproperColoringError
+
+SEARCHES = ["auto", "tabucol", "cp_sat"]
+BUDGET = {"max_checks": 200_000}
+
+
+@pytest.mark.parametrize("method", METHODS)
+@given(graph=graphs(10))
+def test_colorings_are_proper_and_bounds_are_true(method, graph):
+    result = color(graph, method, **BUDGET)
+    assert is_proper(graph, result.colors)
+    assert set(result.colors.values()) == set(range(result.num_colors))
+    assert result.lower_bound <= chromatic_number(graph) <= result.num_colors
+    assert result.optimal == (result.lower_bound == result.num_colors)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_corner_cases(method):
+    for graph in [*CORNER_CASES.values(), nx.empty_graph(0), nx.complete_graph(300)]:
+        result = color(graph, method, **BUDGET)
+        assert is_proper(graph, result.colors)
+        assert result.optimal
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_any_labels_and_fixed_colors(method):
+    graph = nx.relabel_nodes(nx.wheel_graph(6), dict(enumerate(["hub", (0, 1), 2.5, "c", "d", "e"])))
+    fixed = {"hub": 7, (0, 1): 1, "c": 1}
+    result = color(graph, method, fixed=fixed, **BUDGET)
+    assert is_proper(graph, result.colors)
+    assert fixed.items() <= result.colors.items()
+    assert set(result.colors.values()) == {0, 1, 2, 7}
+    assert result.num_colors == 4
+
+
+def test_bounds_refer_to_the_constrained_problem():
+    result = color(nx.path_graph(4), fixed={0: 0, 3: 0})
+    assert (result.num_colors, result.optimal) == (3, True)
+
+
+def test_fixed_colors_in_a_file(data):
+    graph = read_graph(data / "wild/qwhopt.order5.holes10.1.col")
+    result = color(graph)
+    assert len(graph.fixed) == 15
+    assert graph.fixed.items() <= result.colors.items()
+    assert result.num_colors == 5
+
+
+@given(graphs(11))
+def test_cp_sat_finds_the_chromatic_number(graph):
+    result = color(graph, "cp_sat")
+    assert (result.num_colors, result.optimal) == (chromatic_number(graph), True)
+
+
+@pytest.mark.parametrize("method", SEARCHES)
+def test_searches_beat_dsatur_and_stop_at_the_target(method):
+    graph = load_dataset("queen7_7")
+    assert color(graph, "dsatur").num_colors > 9
+    assert color(graph, method, max_checks=10**9).num_colors == 7
+    assert color(graph, method, max_checks=10**9, target=9).num_colors in (8, 9)
+
+
+def test_auto_proves_what_no_clique_can():
+    result = color(load_dataset("myciel4"), max_checks=10**7)
+    assert (result.num_colors, result.lower_bound) == (5, 5)
+
+
+@pytest.mark.parametrize("method", ["greedy", "tabucol", "auto"])
+def test_a_budget_of_checks_is_reproducible(method):
+    (graph,) = generate("er:n=100,p=0.3", 1)
+    first, again, other = (color(graph, method, max_checks=10**6, seed=seed).colors for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize("method", SEARCHES)
+def test_ctrl_c_returns_the_best_so_far(method):
+    (graph,) = generate("er:n=150,p=0.5", 1)
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    result = color(graph, method, time_limit=600)
+    assert result.interrupted
+    assert result.num_colors <= color(graph, "dsatur").num_colors
+
+
+def by_parity(graph, request):
+    return np.arange(graph.num_vertices) % 2 * 5
+
+
+def test_a_user_s_method_is_verified_and_renumbered():
+    assert color(nx.path_graph(3), by_parity).colors == {0: 0, 1: 1, 2: 0}
+    with pytest.raises(ImproperColoringError, match="neighbors 0 and 2"):
+        color(nx.complete_graph(3), by_parity)
+    with pytest.raises(ImproperColoringError, match="one per vertex"):
+        color(nx.path_graph(3), lambda *_: [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"method": "best"}, "unknown method 'best'"),
+        ({"method": "no_such_module:f"}, "cannot load"),
+        ({"time_limit": -1}, "time_limit"),
+        ({"seed": -1}, "seed"),
+        ({"samples": 4}, "apply to the method lomac"),
+        ({"fixed": {0: 1, 1: 1}}, "both fixed to color 1"),
+        ({"fixed": {9: 1}}, "not in the graph"),
+        ({"fixed": {0: "red"}}, "fixed color of 0"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        color(nx.path_graph(3), **arguments)
