@@ -180,6 +180,18 @@ def read_classes(states: States) -> tuple[Classes, Array]:
 
 
 @kernel
+def open_next_classes(states: States, classes: Classes) -> Array:
+    """Move each state whose class has no decision left on to the next one. Return the classes that this opens."""
+    opened = np.zeros(len(states.first_row), np.int64)
+    for state in range(len(opened)):
+        current = class_of_state(classes, states.starts, state)
+        while not admit_unrivaled(current)[1] and (current.role == EXCLUDED).any():
+            open_class(rows_of_state(states, state), states.indices, current.role == EXCLUDED, current)
+            opened[state] += 1
+    return opened
+
+
+@kernel
 def successors(
     states: States, classes: Classes, owners: Array, actions: Array, continues: Array
 ) -> tuple[States, Classes, Array, Array, Array]:

@@ -71,8 +71,8 @@ class Architecture:
         return 2 if self.view == "class" else 1
 
 
-class PseudonodeNetwork(nn.Module):
-    """Q-values for every row of a view: permutation-equivariant, and linear in rows plus edges."""
+class PseudonodeEncoder(nn.Module):
+    """An embedding for every row of a view: permutation-equivariant, and linear in rows plus edges."""
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
@@ -87,10 +87,6 @@ class PseudonodeNetwork(nn.Module):
             PseudonodeExchange(q, d, shape.pieces, dropout) for _ in range(shape.steps if shape.pseudonodes else 0)
         )
         self.readout = Perceptron(q, q, 0)
-        self.advantage = nn.Linear(q, shape.heads)
-        if shape.dueling:
-            self.value = nn.Sequential(Perceptron(2 * q, 2 * q, 0), nn.Linear(2 * q, shape.heads))
-            self.row_value = nn.Linear(q, 1)
 
     @property
     def device(self) -> torch.device:
@@ -126,6 +122,18 @@ class PseudonodeNetwork(nn.Module):
             positions = update(view, positions, messages)
         embeddings: Tensor = self.readout(positions)
         return embeddings
+
+
+class PseudonodeNetwork(PseudonodeEncoder):
+    """The encoder with Q heads."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__(architecture)
+        q, heads = architecture.position_dim, architecture.heads
+        self.advantage = nn.Linear(q, heads)
+        if architecture.dueling:
+            self.value = nn.Sequential(Perceptron(2 * q, 2 * q, 0), nn.Linear(2 * q, heads))
+            self.row_value = nn.Linear(q, 1)
 
     def advantages(self, view: TensorView, embeddings: Tensor) -> tuple[Tensor, Tensor]:
         """Return Eq. 16 for each head, (R, heads), and the score that ranks actions, (R,)."""

@@ -1,7 +1,6 @@
 """``PseudonodePolicy``: the Q-network and its target, behind SB3's policy interface."""
 
 import copy
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from torch import Tensor
 
 from gym_gcp.agents.hardware import one_thread
 from gym_gcp.agents.network import Architecture, PseudonodeNetwork
-from gym_gcp.agents.states import States, check_observation_keys, observed_states
+from gym_gcp.agents.states import States, as_batch, observed_states
 from gym_gcp.agents.view import best_rows
 from gym_gcp.compiled import Array
 
@@ -67,11 +66,7 @@ class PseudonodePolicy(BasePolicy):
 
     def act(self, observation: Any, exploration: Exploration | None = None) -> Array:
         """Return the action for one observation or a batch, of any capacity."""
-        if not isinstance(observation, Mapping):
-            raise ValueError(f"expected the environment's observation, a dict, not a {type(observation).__name__}")
-        check_observation_keys(observation)
-        batched = np.ndim(observation["vertices"]) == 3
-        batch = {key: np.asarray(value)[... if batched else None] for key, value in observation.items()}
+        batch, batched = as_batch(observation)
         self.set_training_mode(False)
         with one_thread():
             actions = self.choose(observed_states(batch), exploration)[0]

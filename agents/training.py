@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv
 from tqdm import tqdm
 
 from gym_gcp.agents import storage
@@ -19,8 +17,7 @@ from gym_gcp.agents.settings import build
 from gym_gcp.atomic import set_aside
 from gym_gcp.checks import check_integer
 from gym_gcp.envs.base import DEFAULT_GRAPHS
-from gym_gcp.envs.one_way import OneWayEnv
-from gym_gcp.envs.source import parse_graphs
+from gym_gcp.wrappers.sb3 import make_sb3_vec
 
 PRETRAINED_RECIPE = Path(__file__).with_name("pretrained.toml")
 _LOG = logging.getLogger("gym_gcp")
@@ -31,13 +28,13 @@ class Recipe:
     """A training run.
 
     Attributes:
-        graphs: Specs or paths, of which each episode picks one.
+        graphs: Specs or paths, of which each episode picks one. A table gives each a count.
         steps: Environment steps in all.
         envs: Environments that step together.
         agent: Arguments of `LOMAC`.
     """
 
-    graphs: list[str] = field(default_factory=lambda: [DEFAULT_GRAPHS])
+    graphs: list[str] | dict[str, int] = field(default_factory=lambda: [DEFAULT_GRAPHS])
     steps: int = 100_000
     envs: int = 16
     seed: int = 0
@@ -46,6 +43,12 @@ class Recipe:
     def __post_init__(self) -> None:
         check_integer("steps", self.steps, 1)
         check_integer("envs", self.envs, 1, 4096)
+
+    def sources(self) -> Any:
+        if not isinstance(self.graphs, dict):
+            return self.graphs
+        counts = {graphs: check_integer(f"the count of {graphs}", n, 1, 1000) for graphs, n in self.graphs.items()}
+        return [graphs for graphs, count in counts.items() for _ in range(count)]
 
 
 def read_recipe(name: str) -> dict[str, Any]:
@@ -77,8 +80,7 @@ def train(
         if not saved and "graphs" not in changes:
             raise ValueError(f"{out} does not record its graphs, so resuming it needs --graphs")
     recipe = build(Recipe, saved | changes, "recipe field")
-    graphs = parse_graphs(recipe.graphs)
-    env = DummyVecEnv([lambda: Monitor(OneWayEnv(graphs))] * recipe.envs)
+    env = make_sb3_vec(num_envs=recipe.envs, graphs=recipe.sources())
     logs: dict[str, Any] = {"tensorboard_log": tensorboard} if tensorboard else {}
     if resume:
         model = LOMAC.load(out, env, device, **changes.get("agent", {}) | logs)

@@ -1,7 +1,7 @@
 """Running methods on a suite's graphs."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from gym_gcp.benchmarks.suites import Case, Suite
+from gym_gcp.benchmarks.results import Results
+from gym_gcp.benchmarks.suites import Case, Suite, cases, find_suite
 from gym_gcp.coloring import color
 from gym_gcp.registry import find_method
 from gym_gcp.solvers.request import Method
-from gym_gcp.solvers.result import Coloring, ImproperColoringError
+from gym_gcp.solvers.result import Coloring, MethodFailedError
 
 CONTROLS = ("untrained", "plain_rule", "no_merging", "no_peeling", "no_components", "one_per_pass")
 TRAINED = "trained"
@@ -31,27 +32,47 @@ _LOG = logging.getLogger("gym_gcp")
 class Options:
     """What a run changes about its suites. ``None`` keeps each suite's own choice."""
 
-    methods: Sequence[str] | None = None
+    methods: Sequence[str] | Mapping[str, str | Method] | None = None
     model: Path | None = None
     seed: int = 0
     time_limit: float | None = None
     max_checks: int | None = None
     samples: int | None = None
+    count: int | None = None
+    local: bool = False
+
+
+def benchmark(*suites: str, **options: Any) -> Results:
+    """Run suites as ``gym-gcp bench`` does. ``options`` are the fields of `Options`.
+
+    A suite is a name, a graph spec, a data set or a path. ``methods`` may map names to your own methods.
+    """
+    chosen = Options(**options)
+    return run(plan(suites, chosen), chosen)
+
+
+def plan(suites: Sequence[str], options: Options) -> list[tuple[Suite, Case]]:
+    """Load every graph and method, so that a mistake fails before any work."""
+    found = [find_suite(name) for name in suites]
+    for suite in found:
+        methods_of(suite, options)
+    work = ((suite, case) for suite in found for case in cases(suite, options.seed, options.count, options.local))
+    return list({case.name: (suite, case) for suite, case in work}.values())
 
 
 def methods_of(suite: Suite, options: Options) -> dict[str, Method]:
-    """Resolve every method's name, so that a mistake fails before any work."""
     names = list(options.methods or suite.methods)
     if options.model:
         names.append(TRAINED)
     elif TRAINED in names:
         raise ValueError(f"the method {TRAINED} needs --model")
     entries = {name: f"gym_gcp.benchmarks.controls:{name}" for name in CONTROLS} | {TRAINED: "lomac"}
-    return {name: find_method(entries.get(name, name)) for name in names}
+    given = options.methods if isinstance(options.methods, Mapping) else {}
+    return {name: find_method(given.get(name) or entries.get(name, name)) for name in names}
 
 
-def run(work: Sequence[tuple[Suite, Case]], options: Options) -> tuple[pd.DataFrame, bool]:
-    """Return a row for each graph and method, and whether Ctrl-C ended the run before its last graph."""
+def run(work: Sequence[tuple[Suite, Case]], options: Options) -> Results:
+    """Color each graph with each method. Ctrl-C returns the graphs finished so far."""
     rows: list[dict[str, Any]] = []
     interrupted = False
     try:
@@ -60,7 +81,8 @@ def run(work: Sequence[tuple[Suite, Case]], options: Options) -> tuple[pd.DataFr
     except KeyboardInterrupt:
         interrupted = True
     counts = dict.fromkeys(("num_colors", "optimum", "best_known"), "Int64")
-    return pd.DataFrame(rows, columns=COLUMNS).astype(counts | {"network_share": float, "seconds": float}), interrupted
+    runs = pd.DataFrame(rows, columns=COLUMNS).astype(counts | {"network_share": float, "seconds": float})
+    return Results(runs, interrupted)
 
 
 def _uninterrupted(result: Coloring) -> Coloring:
@@ -105,7 +127,7 @@ def _run_case(suite: Suite, case: Case, options: Options) -> Iterator[dict[str, 
                 samples=options.samples or suite.samples,
                 model=model,
             )
-        except ImproperColoringError as error:
+        except MethodFailedError as error:
             _LOG.warning("%s failed on %s: %s", name, case.name, error)
             yield shared | {"method": name, "valid": False}
             continue

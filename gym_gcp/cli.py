@@ -123,31 +123,24 @@ def bench_command(
     seed: Seed = 0,
 ) -> None:
     """Compare methods on suites of graphs, verifying every coloring."""
-    from gym_gcp.benchmarks import report, runner
-    from gym_gcp.benchmarks.statistics import summarize
-    from gym_gcp.benchmarks.suites import cases, find_suite
+    from gym_gcp.benchmarks import runner
 
     if train and model:
         raise ValueError("give --train or --model, not both")
     names = [name.strip() for entry in methods or () for name in entry.split(",")]
     model = out / "model.zip" if train else model
-    options = runner.Options(names, model, seed, time_limit, max_checks, samples)
-    chosen = [find_suite(name) for name in suites]
-    for suite in chosen:
-        runner.methods_of(suite, options)
-    work = {case.name: (suite, case) for suite in chosen for case in cases(suite, seed, count, local)}
+    options = runner.Options(names, model, seed, time_limit, max_checks, samples, count, local)
+    work = runner.plan(suites, options)
     out.mkdir(parents=True, exist_ok=True)
     if train and model:
         from gym_gcp.agents import training
 
         if training.train(model, {"steps": train, "seed": seed}).interrupted:
             raise typer.Exit(INTERRUPTED)
-    results, interrupted = runner.run(list(work.values()), options)
-    summary = summarize(results)
-    report.write_csv(out / "results.csv", results)
-    report.write_csv(out / "summary.csv", summary)
-    print(report.report(summary))
-    if interrupted:
+    results = runner.run(work, options)
+    results.save(out)
+    print(results)
+    if results.interrupted:
         raise typer.Exit(INTERRUPTED)
 
 
@@ -183,5 +176,5 @@ def main() -> None:
     allow_local_methods()
     try:
         app(prog_name="gym-gcp")
-    except (ValueError, OSError, MemoryError, FloatingPointError) as error:
+    except (ValueError, OSError, MemoryError, ModuleNotFoundError, FloatingPointError) as error:
         sys.exit(f"error: {str(error) or type(error).__name__}")

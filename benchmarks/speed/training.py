@@ -6,7 +6,6 @@ import time
 import gymnasium as gym
 import numpy as np
 import torch
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 from gym_gcp.agents.algorithm import LOMAC
 from gym_gcp.agents.network import PseudonodeNetwork
@@ -19,6 +18,7 @@ from gym_gcp.benchmarks.suites import EVALUATION_STREAM
 from gym_gcp.coloring import color
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.specs import generate
+from gym_gcp.wrappers.sb3 import make_sb3_vec
 
 Q_TOLERANCE = 1e-3
 
@@ -48,7 +48,7 @@ def time_to_rlf(device: str, scale: float) -> str:
     """Train on ER-200 as ``gym-gcp train`` does, and score it every tenth of the run. Scoring is not timed."""
     spec, recipe = "er:n=200,p=0.15", Recipe()
     graphs, steps = generate(spec, max(int(200 * scale), 2), EVALUATION_STREAM), int(recipe.steps * scale) // 10
-    env = DummyVecEnv([lambda: gym.make(ONE_WAY, graphs=spec)] * recipe.envs)
+    env = make_sb3_vec(ONE_WAY, recipe.envs, graphs=spec)
     # Exploration falls over a fraction of the first call, which is a tenth of this run.
     model = LOMAC("PseudonodePolicy", env, seed=recipe.seed, device=device)
     model.exploration_fraction *= 10

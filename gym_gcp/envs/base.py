@@ -118,6 +118,11 @@ class ColoringEnv(gym.Env[Observation, Any]):
         if self._viewer:
             self._viewer.close()
 
+    @property
+    def num_colored(self) -> int:
+        """The j of m(i, j)."""
+        return int(self._state.chain[1])
+
     def potential(self) -> float:
         """The graph state's potential, Eq. 6: (j - i) + colored edges / edges."""
         used, colored = self._state.chain.tolist()

@@ -63,7 +63,10 @@ class GraphSource:
 
     def replaced(self, graphs: Any) -> "GraphSource":
         """Return a source of other graphs with the same capacity."""
-        return GraphSource(graphs, self.max_vertices, self.max_edges, True)
+        source = GraphSource(graphs, self.max_vertices, self.max_edges, True)
+        if source.likely_edges > self.likely_edges:
+            source._check_size(0, source.likely_edges)
+        return source
 
     def draw(self, generator: np.random.Generator, state: Array) -> Graph:
         """Return the next episode's graph. Callables get ``generator``, the rest the compiled ``state``."""

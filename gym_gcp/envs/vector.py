@@ -70,6 +70,11 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
         indptr = self._batch.indptr[env, : self._batch.size[env] + 1].copy()
         return Graph(indptr, self._batch.indices[env, : indptr[-1]].copy(), range(len(indptr) - 1))
 
+    @property
+    def num_colored(self) -> Array:
+        """Each environment's j of m(i, j)."""
+        return self._batch.chain[:, 1].copy()
+
     def action_masks(self) -> Array:
         """(num_envs, actions): ``True`` for each legal action."""
         return (self._batch.legal if self.rules.num_colors else self._batch.mask).astype(bool)
@@ -85,24 +90,28 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
         wanted = np.array(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if wanted.shape != (self.num_envs,) or wanted.dtype != np.bool_ or not (self._started or wanted.all()):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, and all true in the first reset")
+        given, graphs = options.get("graph"), {}
+        if isinstance(given, list):
+            graphs = {
+                env: self.source.admit(g) for env, g in enumerate(self._one_each("graph", given)) if g is not None
+            }
+        elif given is not None:
+            graphs = dict.fromkeys(range(self.num_envs), self.source.admit(given))
         if seed is not None or not self._started:
             self._seed(seed, wanted)
-        self._started, drawn = False, wanted
-        if (given := options.get("graph")) is not None:
-            graphs = self._one_each("graph", given if isinstance(given, list) else [self.source.admit(given)], given)
-            drawn = wanted & [graph is None for graph in graphs]
-            for env in np.flatnonzero(wanted & ~drawn).tolist():
+        self._started, drawn = False, wanted.copy()
+        for env, graph in graphs.items():
+            if wanted[env]:
+                drawn[env] = False
                 begin_stream(self._batch.random[env])
-                self._load(env, self.source.admit(graphs[env]))
+                self._load(env, graph)
         self._draw(drawn)
         self._show_resets(wanted)
         self._ended &= ~wanted
         self._started, self._any_ended = True, bool(self._ended.any())
         return self._observe(self.copy), {}
 
-    def _one_each(self, name: str, values: Sequence[Any], given: Any) -> Sequence[Any]:
-        if not isinstance(given, list | tuple | np.ndarray):
-            return list(values) * (self.num_envs // len(values))
+    def _one_each(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
         if len(values) != self.num_envs:
             raise ValueError(f"a list of {name}s needs one for each of {self.num_envs} environments, not {len(values)}")
         return values
@@ -111,7 +120,7 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = list(range(seed, seed + self.num_envs))
-        for env, own in enumerate(self._one_each("seed", [None] if seed is None else seed, seed)):
+        for env, own in enumerate(self._one_each("seed", [None] * self.num_envs if seed is None else seed)):
             if wanted[env] and (own is not None or self._generators[env] is None):
                 self._generators[env] = seeding.np_random(None if own is None else int(own))[0]
                 self._batch.random[env, 1] = self._generators[env].bit_generator.random_raw()

@@ -1,18 +1,26 @@
 """A verified coloring."""
 
+import io
+import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gym_gcp.atomic import write_atomically
 from gym_gcp.compiled import Array, kernel
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.bounds import lower_bound
 
 
-class ImproperColoringError(ValueError):
+class MethodFailedError(ValueError):
+    """A method could not color this graph. A benchmark records it and goes on."""
+
+
+class ImproperColoringError(MethodFailedError):
     """A method returned something that is not a proper coloring."""
 
 
@@ -71,6 +79,14 @@ class Coloring:
     def optimal(self) -> bool:
         """Whether ``num_colors`` is proven to be the fewest."""
         return self.num_colors == self.lower_bound
+
+    def plot(self, path: str | os.PathLike[str]) -> None:
+        """Draw the coloring to a PNG, SVG or PDF file."""
+        from gym_gcp.graphs.drawing import draw_coloring
+
+        picture = io.BytesIO()
+        draw_coloring(self.graph, self.array).savefig(picture, format=Path(path).suffix[1:] or "png")
+        write_atomically(Path(path), picture.getvalue())
 
     def __repr__(self) -> str:
         return f"Coloring(num_colors={self.num_colors}, lower_bound={self.lower_bound}, optimal={self.optimal})"

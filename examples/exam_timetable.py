@@ -1,0 +1,51 @@
+"""Schedule exams in the fewest time slots, so that no student has two at once. Needs the extra "plot".
+
+Each exam is a vertex, two exams that share a student are joined, and a color is a slot.
+"""
+
+import argparse
+import itertools
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+import gym_gcp
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("table", nargs="?", help="a CSV file with the columns student and exam; by default, a made-up one")
+parser.add_argument("--picture", default="timetable.png")
+args = parser.parse_args()
+
+
+def made_up_enrollment() -> pd.DataFrame:
+    """150 students, each taking three exams of one year in their own subject, and perhaps one in the next subject."""
+    subjects, generator, rows = ["Art", "Bio", "Chem", "Econ", "Math", "Phys"], np.random.default_rng(0), []
+    for student in range(150):
+        subject, year = generator.integers(len(subjects)), generator.integers(1, 3)
+        rows += [(student, f"{subjects[subject]} {year}0{course}") for course in generator.choice(4, 3, replace=False)]
+        if generator.random() < 0.5:
+            rows.append((student, f"{subjects[subject - 1]} 10{generator.integers(4)}"))
+    return pd.DataFrame(rows, columns=["student", "exam"])
+
+
+if args.table:
+    table = pd.read_csv(args.table, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig")
+    table = table.map(str.strip).rename(columns=lambda name: name.strip().lower())
+    if not {"student", "exam"} <= set(table):
+        parser.error(f"the first row must name the columns student and exam, not {', '.join(table)}")
+    table = table[(table["student"] != "") | (table["exam"] != "")]
+    if (table[["student", "exam"]] == "").any(axis=None):
+        parser.error("every row needs both a student and an exam")
+else:
+    table = made_up_enrollment()
+
+conflicts = nx.empty_graph(sorted(set(table["exam"])))
+for _, exams in table.groupby("student")["exam"]:
+    conflicts.add_edges_from(itertools.combinations(exams, 2))
+
+result = gym_gcp.color(conflicts)
+for slot in range(result.num_colors):
+    print(f"slot {slot}:", ", ".join(exam for exam, color in result.colors.items() if color == slot))
+print(result.num_colors, "slots:", "the fewest possible" if result.optimal else f"at least {result.lower_bound} needed")
+result.plot(args.picture)
