@@ -27,8 +27,10 @@ from gym_gcp.checks import check_integer
 from gym_gcp.compiled import Array, int64, kernel
 from gym_gcp.envs.chain import play_order
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import lower_bound, peel
+from gym_gcp.solvers.bounds import propagate_clique
+from gym_gcp.solvers.cliques import greedy_clique
 from gym_gcp.solvers.constructive import first_fit
+from gym_gcp.solvers.reductions import peel
 
 BATCH_VERTICES = 8192
 """States are decoded together up to this many vertices, which keeps a batch in the processor's cache."""
@@ -184,7 +186,8 @@ def _residual_bound(indptr: Array, indices: Array, residual: Array, current: Cla
     if least > 2 and least * (least - 1) // 2 > current.triangles[vertices].max():
         return 0
     sub_indptr, sub_indices = induced(indptr, indices, vertices)
-    return lower_bound(sub_indptr.astype(np.int64), sub_indices)
+    rows = sub_indptr.astype(np.int64)
+    return propagate_clique(rows, sub_indices, greedy_clique(rows, sub_indices))[0]
 
 
 @kernel

@@ -49,7 +49,7 @@ def color_with(network: PseudonodeNetwork, graphs: Any, samples: int, seed: int 
         colors, chosen = decode(network, free, samples, seed)
     seconds = (solving_clock() - started) / max(len(free), 1)
     batch = (
-        Coloring(graph, verify(graph, array), count_colors(array), seconds, int(choices))
+        Coloring(graph, verify(graph, array), count_colors(array), seconds, int(choices), seconds_to_best=seconds)
         for graph, array, choices in zip(free, colors, chosen, strict=True)
     )
     return [color_with(network, graph, samples, seed) if graph.fixed else next(batch) for graph in converted]  # type: ignore[misc]

@@ -79,6 +79,8 @@ def observed_states(observation: Mapping[str, Array]) -> States:
     if edges.ndim != 3 or edges.shape[::2] != (len(vertices), 2):
         raise ValueError(f"a batch of edges must have shape ({len(vertices)}, capacity, 2), not {edges.shape}")
     sizes = (observation["action_mask"].sum(1) + observation["chain"][:, 1]).astype(np.int64).reshape(len(vertices))
+    # TorchRL puts zeros in place of a last observation. They read as one vertex that has its color.
+    sizes += sizes == 0
     if not ((sizes > 0) & (sizes <= vertices.shape[1])).all():
         raise ValueError("the observation's action_mask and chain do not count its vertices")
     colors = vertices[:, :, COLOR][np.arange(vertices.shape[1]) < sizes[:, None]]

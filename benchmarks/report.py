@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from gym_gcp.atomic import set_aside, write_atomically
+from gym_gcp.spreadsheets import to_csv
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """Write a table, keeping any previous file. A name that a spreadsheet would run gets a leading quote."""
-    safe = table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-    content = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
+    """Write a table, keeping any previous file."""
+    content = to_csv([table.columns, *table.round(9).astype(object).where(table.notna(), None).to_numpy()])
     set_aside(path)
     write_atomically(path, content)
 

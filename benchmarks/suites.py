@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gym_gcp.graphs.datasets import CITATION, catalog, find_local, load_dataset
-from gym_gcp.graphs.files import read_graph
+from gym_gcp.graphs.files import read_graphs
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.specs import Spec, generate, is_spec
 
@@ -100,7 +100,9 @@ def cases(suite: Suite, seed: int, count: int | None = None, local_only: bool = 
             for index, graph in enumerate(generate(source, count or default_count, EVALUATION_STREAM + seed)):
                 yield Case(source, f"{source}#{index}", graph)
         elif source not in catalog():
-            yield Case(source, source, read_graph(source))
+            graphs = read_graphs(source)
+            for index, graph in enumerate(graphs):
+                yield Case(source, f"{source}#{index}" if len(graphs) > 1 else source, graph)
         elif not local_only or find_local(source):
             entry = catalog()[source]
             yield Case(source, source, load_dataset(source), entry.best_known, entry.proven)

@@ -69,5 +69,5 @@ dqn.run_training(
 )
 print("invalid actions:", (buffer.rew < 0).sum())
 
-method = as_method(policy.compute_action, [wrap], edges=False)
+method = as_method(lambda seen: policy(Batch(obs=Batch([seen]), info={})).act[0], [wrap], edges=False)
 print(benchmark(GRAPHS, methods={"Tianshou DQN": method, "dsatur": "dsatur"}, count=args.count))

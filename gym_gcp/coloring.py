@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Hashable, Mapping
+import warnings
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from gym_gcp.checks import check_integer, check_number
@@ -26,6 +27,7 @@ def color(
     fixed: Mapping[Hashable, int] | None = None,
     samples: int = 1,
     model: str | os.PathLike[str] | None = None,
+    progress: Callable[[Request], None] | None = None,
 ) -> Coloring:
     """Color a graph, and verify the result.
 
@@ -35,10 +37,11 @@ def color(
         time_limit: Seconds for a search: 10 if neither budget is given. One-pass methods run to the end.
         max_checks: A search's budget in constraint checks, which makes it reproducible from ``seed``.
         seed: For every random choice.
-        target: A search stops once it has this few colors.
+        target: A search stops once it has this few colors. Missing it gives a warning.
         fixed: Colors that some vertices must keep. The others reuse them, then take the lowest unused.
         samples: For ``lomac``, return the best of this many passes.
         model: For ``lomac``, a model file to use in place of the shipped weights.
+        progress: Called every few milliseconds of a search. See ``seconds``, ``checks`` and ``best`` of its argument.
     """
     solve = find_method(method)
     if isinstance(method, str) and method in METHODS and method != "lomac" and (samples != 1 or model is not None):
@@ -60,6 +63,7 @@ def color(
             samples=check_integer("samples", samples, 1),
             model=model,
             stop=stop,
+            progress=progress,
         )
         answer = solve(solved, request)
         seconds = request.seconds
@@ -70,4 +74,9 @@ def color(
         bound = max(bound, lower_bound(solved.indptr, solved.indices), len(set(fixed.values())))
         colors = transformation.restore(colors)
         verify(original, colors)
-    return Coloring(original, colors, num_colors, seconds, network_choices, stop.is_set(), bound)
+    if target and num_colors > target:
+        message = f"the target of {target} colors was not reached: the best coloring found has {num_colors}"
+        warnings.warn(message + (f", and at least {bound} are needed" if bound > target else ""), stacklevel=2)
+    _, *last_improved = request.best or (num_colors, seconds, request.checks)
+    effort = request.checks, last_improved[0], int(last_improved[1])
+    return Coloring(original, colors, num_colors, seconds, network_choices, stop.is_set(), *effort, bound)

@@ -35,7 +35,7 @@ def source_digest(path: Path, package: Path = _PACKAGE) -> str:
     return digest.hexdigest()[:16]
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile ``function`` with Numba on first use, without the GIL, and cache it on disk.
 
     Numba checks only a kernel's own file for changes, so it would keep running a stale callee from
@@ -45,9 +45,14 @@ def kernel(function: Function) -> Function:
     root = Path(configured) if configured else user_cache_path("gym-gcp") / "kernels"
     numba.config.CACHE_DIR = str(root / source_digest(Path(function.__code__.co_filename)))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     finally:
         numba.config.CACHE_DIR = configured
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing. It is inlined, and does not count references to the arrays it is given."""
+    return kernel(function, _nrt=False, forceinline=True)
 
 
 def _popcount(context: Any, word: Any) -> Any:
@@ -56,6 +61,17 @@ def _popcount(context: Any, word: Any) -> Any:
 
 popcount: Callable[[Any], int] = intrinsic(_popcount)
 """Count the set bits of a ``uint64``. Callable from kernels only."""
+
+
+def _lowest_bit(context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.uint64), emit
+
+
+lowest_bit: Callable[[Any], int] = intrinsic(_lowest_bit)
+"""Return the position of the lowest set bit of a ``uint64``. Callable from kernels only."""
 
 
 @kernel
@@ -69,7 +85,7 @@ def random_state(seed: int | None) -> Array:
     return np.random.SeedSequence(seed).generate_state(1, np.uint64)
 
 
-@kernel
+@bare_kernel
 def random_word(state: Array) -> np.uint64:
     """Draw 64 bits with SplitMix64, advancing ``state[0]``.
 
@@ -82,13 +98,13 @@ def random_word(state: Array) -> np.uint64:
     return np.uint64(word ^ (word >> np.uint64(31)))
 
 
-@kernel
+@bare_kernel
 def random_uniform(state: Array) -> float:
     """Draw from [0, 1)."""
     return float(np.int64(random_word(state) >> np.uint64(11))) * 2.0**-53
 
 
-@kernel
+@bare_kernel
 def random_below(state: Array, bound: int) -> int:
     """Draw an integer from 0..bound-1."""
     return int(random_uniform(state) * bound)

@@ -14,8 +14,15 @@ METHODS = {
     "smallest_last": "gym_gcp.solvers.one_pass:smallest_last",
     "dsatur": "gym_gcp.solvers.one_pass:dsatur",
     "rlf": "gym_gcp.solvers.one_pass:rlf",
-    "tabucol": "gym_gcp.solvers.tabucol:tabucol",
-    "cp_sat": "gym_gcp.solvers.exact:cp_sat",
+    "tabucol": "gym_gcp.solvers.searches:tabucol",
+    "partialcol": "gym_gcp.solvers.searches:partialcol",
+    "hybrid_ea": "gym_gcp.solvers.searches:hybrid_ea",
+    "head": "gym_gcp.solvers.searches:head",
+    "antcol": "gym_gcp.solvers.searches:antcol",
+    "hill_climbing": "gym_gcp.solvers.searches:hill_climbing",
+    "weighting": "gym_gcp.solvers.searches:weighting",
+    "backtracking_dsatur": "gym_gcp.solvers.searches:backtracking_dsatur",
+    "cp_sat": "gym_gcp.solvers.sat:cp_sat",
 }
 
 

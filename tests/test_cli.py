@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import networkx as nx
 import pytest
 from typer.testing import CliRunner
 
@@ -113,8 +114,14 @@ def test_a_user_s_improper_method_is_a_recorded_failure(folder):
     assert len(rows(folder / "results/results.1.csv")) == 2
 
 
-def test_speed():
-    assert run("speed", "--scale", "0.002").count("| ---") >= 4
+def test_speed(monkeypatch):
+    monkeypatch.delenv("GYM_GCP_DATA", raising=False)
+    tables = run("speed", "--scale", "0.002")
+    assert (tables.count("\n| ---"), tables.count("Not measured")) == (8, 3)
+
+
+def test_the_speed_of_the_searches(data):
+    assert run("speed", "tabucol", "head", "--scale", "0.001").count("DSJC") == 4
 
 
 @pytest.mark.parametrize(
@@ -124,6 +131,9 @@ def test_speed():
         (["color", "."], "directory"),
         (["color", "odd.csv", "--method", "best"], "unknown method"),
         (["color", "odd.csv", "--model", "bad.zip"], "bad.zip is corrupt"),
+        (["color", "odd.csv", "--output", "odd.csv"], "it is the input file"),
+        (["color", "odd.csv", "--output", "x.txt"], "choose from .csv, .json"),
+        (["color", "odd.csv", "--fix", "Ada=1", "--fix", "Bo=1"], "both fixed to color 1"),
         (["train", "--graphs", "er:n=x,p=1"], "bad graph spec"),
         (["bench", "nothing"], "unknown suite"),
         (["bench", "karate", "--model", "bad.zip"], "bad.zip is corrupt"),
@@ -134,3 +144,28 @@ def test_errors_are_one_line_and_a_failure(arguments, message):
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr.splitlines()[-1]
     assert "Traceback" not in result.stderr
+
+
+def test_output_plot_and_fixed_colors(folder):
+    (folder / "g.csv").write_text("from;to\n=1+1;Zoë\nZoë;$x^$\n", encoding="utf-8")
+    assert run("color", "g.csv", "--fix", "Zoë=5", "--output", "out/c.csv", "--plot", "c.png").count("\n") == 1
+    expected = [("'=1+1", "0"), ("Zoë", "5"), ("$x^$", "0")]
+    assert [(row["vertex"], row["color"]) for row in rows(folder / "out/c.csv")] == expected
+    assert (folder / "c.png").read_bytes().startswith(b"\x89PNG")
+    assert run("color", "g.csv", "--json", "--output", "c.json") == (folder / "c.json").read_text()
+
+
+def test_a_missed_target_and_progress_go_to_stderr(folder):
+    nx.write_edgelist(nx.gnp_random_graph(200, 0.5, seed=0), "g.txt", data=False)
+    arguments = ["color", "g.txt", "--target", "3", "--time-limit", "1.3", "--json"]
+    result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, check=True)
+    assert json.loads(result.stdout)["num_colors"] > 3
+    assert "the target of 3 colors was not reached" in result.stderr
+    assert "still searching" in result.stderr
+
+
+def test_an_easy_graph_loads_no_heavy_library(folder):
+    code = "import gym_gcp, sys; print(gym_gcp.color(gym_gcp.load_dataset('queen6_6')).optimal, *sys.modules)"
+    optimal, *modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert optimal == "True"
+    assert not {"torch", "pandas", "ortools"} & set(modules)

@@ -9,9 +9,11 @@ from helpers import CORNER_CASES, chromatic_number, graphs, is_proper
 from hypothesis import given
 
 from gym_gcp import METHODS, color, generate, load_dataset, read_graph
+from gym_gcp.registry import find_method
 from gym_gcp.solvers.result import ImproperColoringError
 
-SEARCHES = ["auto", "tabucol", "cp_sat"]
+SEARCHES = ["auto", "tabucol", "partialcol", "hybrid_ea", "head", "antcol", "hill_climbing", "weighting"]
+SEARCHES += ["backtracking_dsatur", "cp_sat"]
 BUDGET = {"max_checks": 200_000}
 
 
@@ -57,18 +59,34 @@ def test_fixed_colors_in_a_file(data):
     assert result.num_colors == 5
 
 
-@given(graphs(11))
-def test_cp_sat_finds_the_chromatic_number(graph):
-    result = color(graph, "cp_sat")
+@pytest.mark.parametrize("method", ["cp_sat", "backtracking_dsatur", "auto"])
+@given(graph=graphs(11))
+def test_exact_methods_find_the_chromatic_number(method, graph):
+    result = color(graph, method)
     assert (result.num_colors, result.optimal) == (chromatic_number(graph), True)
 
 
 @pytest.mark.parametrize("method", SEARCHES)
 def test_searches_beat_dsatur_and_stop_at_the_target(method):
-    graph = load_dataset("queen7_7")
-    assert color(graph, "dsatur").num_colors > 9
-    assert color(graph, method, max_checks=10**9).num_colors == 7
-    assert color(graph, method, max_checks=10**9, target=9).num_colors in (8, 9)
+    (graph,) = generate("planted:n=60,k=6,p=0.45", 1, seed=0)
+    start = color(graph, "dsatur").num_colors
+    assert start > 7
+    result = color(graph, method, max_checks=10**9, target=6)
+    assert result.num_colors == 6
+    assert 0 < result.checks_to_best == result.checks < 10**9
+    assert 0 < result.seconds_to_best <= result.seconds
+    assert color(graph, method, target=start).checks == 0
+
+
+@pytest.mark.parametrize("method", [method for method in SEARCHES if method != "cp_sat"])
+def test_a_search_keeps_to_its_checks_and_reports_progress(method):
+    (graph,) = generate("er:n=150,p=0.5", 1)
+    seen = []
+    result = color(graph, method, max_checks=3_000_000, progress=lambda request: seen.append(request.best[0]))
+    assert 3_000_000 <= result.checks < 3_100_000
+    assert result.checks_to_best <= result.checks
+    assert seen == sorted(seen, reverse=True)
+    assert seen[-1] == result.num_colors
 
 
 def test_auto_proves_what_no_clique_can():
@@ -76,18 +94,22 @@ def test_auto_proves_what_no_clique_can():
     assert (result.num_colors, result.lower_bound) == (5, 5)
 
 
-@pytest.mark.parametrize("method", ["greedy", "tabucol", "auto"])
+@pytest.mark.parametrize("method", ["greedy", *SEARCHES[:-2]])
 def test_a_budget_of_checks_is_reproducible(method):
     (graph,) = generate("er:n=100,p=0.3", 1)
-    first, again, other = (color(graph, method, max_checks=10**6, seed=seed).colors for seed in (1, 1, 2))
+    first, again, other = (color(graph, method, max_checks=10**7, seed=seed).colors for seed in (1, 1, 2))
     assert first == again != other
 
 
 @pytest.mark.parametrize("method", SEARCHES)
 def test_ctrl_c_returns_the_best_so_far(method):
     (graph,) = generate("er:n=150,p=0.5", 1)
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-    result = color(graph, method, time_limit=600)
+
+    def interrupted(graph, request):
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        return find_method(method)(graph, request)
+
+    result = color(graph, interrupted, time_limit=600)
     assert result.interrupted
     assert result.num_colors <= color(graph, "dsatur").num_colors
 

@@ -1,7 +1,6 @@
 """How fast the shipped policy colors, beside NetworkX's DSATUR."""
 
 import multiprocessing
-import threading
 from concurrent.futures import ProcessPoolExecutor
 
 import networkx as nx
@@ -9,15 +8,17 @@ import psutil
 
 from gym_gcp.agents.algorithm import LOMAC
 from gym_gcp.benchmarks.report import markdown
-from gym_gcp.benchmarks.speed.timing import medians, timed
+from gym_gcp.benchmarks.speed import Conditions
+from gym_gcp.benchmarks.speed.timing import medians, peak_memory, timed
 from gym_gcp.coloring import color
 from gym_gcp.graphs.datasets import find_local, load_dataset
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.specs import generate
 
 
-def measure(device: str, scale: float) -> str:
+def measure(conditions: Conditions) -> str:
     """Both sides start from NetworkX graphs, so conversion and verification are part of our time."""
+    device, scale = conditions.device, conditions.scale
     model = LOMAC.pretrained(device=device)
     model.color(generate("er:n=60,p=0.3", 2))
     size, count = max(int(1000 * scale), 20), max(int(1000 * scale), 2)
@@ -45,16 +46,9 @@ def _beside_networkx(model: LOMAC, name: str, graphs: list[Graph]) -> list[str]:
 
 def _large_graph(device: str, size: int) -> list[str]:
     model, (graph,) = LOMAC.pretrained(device=device), generate(f"gnm:n={size},m={10 * size}", 1)
-    peak, done = 0, threading.Event()
-
-    def watch_memory() -> None:
-        nonlocal peak
-        while not done.wait(0.005):
-            peak = max(peak, psutil.Process().memory_info().rss)
-
-    threading.Thread(target=watch_memory, daemon=True).start()
-    result = model.color(graph)
-    done.set()
+    results = []
+    peak = peak_memory(psutil.Process(), lambda: results.append(model.color(graph)))
+    result = results[0]
     rivals = ", ".join(f"{method} {color(graph, method).num_colors}" for method in ("dsatur", "rlf"))
     notes = f"peak memory {peak / 1e9:.2f} GB; {result.num_colors} colors ({rivals})"
     return [f"G({size:,}, {10 * size:,})", f"{result.seconds:.3f}", "", "", notes]

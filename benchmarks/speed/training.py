@@ -12,6 +12,7 @@ from gym_gcp.agents.network import PseudonodeNetwork
 from gym_gcp.agents.states import uncolored_states
 from gym_gcp.agents.training import Recipe
 from gym_gcp.benchmarks.report import markdown
+from gym_gcp.benchmarks.speed import Conditions
 from gym_gcp.benchmarks.speed.environments import ONE_WAY
 from gym_gcp.benchmarks.speed.timing import timed
 from gym_gcp.benchmarks.suites import EVALUATION_STREAM
@@ -31,8 +32,9 @@ def _baseline(method: str, graphs: list[Graph]) -> float:
     return float(np.mean([color(graph, method).num_colors for graph in graphs]))
 
 
-def default_run(device: str, scale: float) -> str:
+def default_run(conditions: Conditions) -> str:
     """``LOMAC("PseudonodePolicy", gym.make(...)).learn(100_000)`` with three seeds, scored on fresh graphs."""
+    device, scale = conditions.device, conditions.scale
     graphs = generate("er:n=40,p=0.15", max(int(2000 * scale), 2), EVALUATION_STREAM)
     steps, dsatur, rows = int(100_000 * scale), _baseline("dsatur", graphs), []
     for seed in range(3):
@@ -44,8 +46,9 @@ def default_run(device: str, scale: float) -> str:
     return markdown([f"seed ({steps:,} steps on {model.device})", "seconds", "untrained", "trained", "DSATUR"], rows)
 
 
-def time_to_rlf(device: str, scale: float) -> str:
+def time_to_rlf(conditions: Conditions) -> str:
     """Train on ER-200 as ``gym-gcp train`` does, and score it every tenth of the run. Scoring is not timed."""
+    device, scale = conditions.device, conditions.scale
     spec, recipe = "er:n=200,p=0.15", Recipe()
     graphs, steps = generate(spec, max(int(200 * scale), 2), EVALUATION_STREAM), int(recipe.steps * scale) // 10
     env = make_sb3_vec(ONE_WAY, recipe.envs, graphs=spec)

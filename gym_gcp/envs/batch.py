@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_gcp.compiled import Array, int64, kernel, random_below
+from gym_gcp.compiled import Array, bare_kernel, int64, kernel, random_below
 from gym_gcp.envs.chain import NUM_ATTRIBUTES, color_capacity, start, step, step_conventional
 from gym_gcp.envs.rules import Rules, episode_terms
 from gym_gcp.envs.source import CALLABLE, STORED, Pool, begin_stream
@@ -108,7 +108,7 @@ def reset_all(batch: Batch, rules: Rules, pool: Pool, wanted: Array, max_edges: 
     return left[:count]
 
 
-@kernel
+@bare_kernel
 def step_all(
     batch: Batch, rules: Rules, actions: Array, skipped: Array, rewards: Array, terminated: Array, truncated: Array
 ) -> int:

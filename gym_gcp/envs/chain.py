@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_gcp.compiled import Array, bit, int64, kernel, random_below
+from gym_gcp.compiled import Array, bare_kernel, bit, int64, kernel, random_below
 from gym_gcp.graphs.graph import Graph
 
 COLOR, UNCOLORED_DEGREE, VALID_COLORS, COLORED_NEIGHBORS, CENTRALITY, NEIGHBOR_COLORS = range(6)
@@ -70,7 +70,7 @@ def start(indptr: Array, vertices: Array, mask: Array) -> None:
         mask[v] = v < n
 
 
-@kernel
+@bare_kernel
 def paint(
     indptr: Array,
     indices: Array,
@@ -109,7 +109,7 @@ def paint(
     return float(reward)
 
 
-@kernel
+@bare_kernel
 def step(
     indptr: Array,
     indices: Array,
@@ -139,7 +139,7 @@ def step(
     return paint(indptr, indices, vertices, mask, chain, seen, vertex, color, valid == 0, edge_weight)
 
 
-@kernel
+@bare_kernel
 def step_conventional(
     indptr: Array,
     indices: Array,

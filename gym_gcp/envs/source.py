@@ -1,5 +1,6 @@
 """The ``graphs=`` argument: where episodes get their graphs, and how large they may be."""
 
+import os
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from gym_gcp.checks import check_integer
 from gym_gcp.compiled import Array, kernel, random_below, random_word
 from gym_gcp.graphs.convert import as_graph
+from gym_gcp.graphs.files import read_graphs
 from gym_gcp.graphs.generators import MAX_PARAMETERS
 from gym_gcp.graphs.graph import MAX_EDGES, Graph
 from gym_gcp.graphs.specs import Spec, is_spec
@@ -113,19 +115,19 @@ def _over_capacity(count: int, unit: str, capacity: int) -> ValueError:
 
 def parse_graphs(graphs: Any) -> list[Any]:
     """Return ``graphs`` as a list of specs, graphs and callables, which many environments can share."""
-    items = [_parse(item) for item in (graphs if isinstance(graphs, list | tuple) else [graphs])]
+    items = [part for item in (graphs if isinstance(graphs, list | tuple) else [graphs]) for part in _parse(item)]
     if not items:
         raise ValueError("graphs is an empty list")
     return items
 
 
-def _parse(item: Any) -> Any:
-    if isinstance(item, Spec):
-        return item
+def _parse(item: Any) -> list[Any]:
     if is_spec(item):
-        return Spec(item)
+        return [Spec(item)]
+    if isinstance(item, str | os.PathLike):
+        return read_graphs(item)
     # PyG's Data is callable too.
-    return item if callable(item) and not hasattr(item, "edge_index") else as_graph(item)
+    return [item if isinstance(item, Spec) or (callable(item) and not hasattr(item, "edge_index")) else as_graph(item)]
 
 
 @kernel

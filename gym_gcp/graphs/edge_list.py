@@ -54,6 +54,8 @@ def read_edge_list(text: str, header: bool | None) -> Graph:
     if not sample and "vertices" not in declared:
         raise ValueError("it has no edges")
     separator = _find_separator(sample)
+    if matrix := _read_matrix(text, sample, separator):
+        return matrix
     skipped, columns = _find_header([_split(row.text, separator) for row in sample], header)
     for row in sample[:skipped]:
         _LOG.warning("skipped line %d as a header: %r", row.line, row.text.strip()[:80])
@@ -71,6 +73,25 @@ def read_edge_list(text: str, header: bool | None) -> Graph:
     if declared.get("edges", len(edges)) not in (len(edges), graph.num_edges):
         raise ValueError(f"a comment declares {declared['edges']} edges but it has {len(edges)}: is it truncated?")
     return graph
+
+
+def _read_matrix(text: str, sample: list[_Row], separator: str) -> Graph | None:
+    """Read a symmetric or 0/1 square table as an adjacency matrix, if it follows its size or is too wide for edges."""
+    width = len(_split(sample[-1].text, separator)) if sample else 0
+    has_size = width > 2 and _split(sample[0].text, separator) == [str(width)]
+    if not (has_size or width > _MAX_UNNAMED_COLUMNS) or not all(
+        map(_is_number, _split(sample[has_size].text, separator))
+    ):
+        return None
+    table = _parse("\n" * sample[0].line + text[sample[0].end :] if has_size else text, separator, None).iloc[:, :width]
+    if has_size and len(table) < width and width > _MAX_UNNAMED_COLUMNS:
+        raise ValueError(f"line {sample[0].line} declares a matrix of {width} rows but it has {len(table)}")
+    if table.shape != (width, width) or any(dtype.kind not in "iuf" for dtype in table.dtypes):
+        return None
+    nonzero = table.to_numpy() != 0
+    if not ((nonzero == nonzero.T).all() or table.isin([0, 1]).all(axis=None)):
+        return None
+    return Graph.from_edges(width, np.argwhere(nonzero))
 
 
 def _rows(text: str) -> Iterator[_Row]:

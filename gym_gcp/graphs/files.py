@@ -3,67 +3,97 @@
 import codecs
 import gzip
 import os
+import pkgutil
 import re
 import zlib
 from pathlib import Path
+from typing import Any
 
-from gym_gcp.graphs.dimacs import read_binary_dimacs, read_dimacs
+from gym_gcp.checks import check_integer
 from gym_gcp.graphs.graph import Graph
 
 MAX_FILE_BYTES = 1 << 32
 
-_BINARY_DIMACS = re.compile(rb"\d+\n(c.*\n|\n)*p +\w+ +\d+ +\d+")
-_DIMACS = re.compile(rb"^[ \t]*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+", re.MULTILINE | re.IGNORECASE)
+_HEAD_BYTES = 1 << 20
+# Each format's reader, its suffixes, and how its content begins. Content decides first, in this order.
+_FORMATS = [
+    ("dimacs:read_binary_dimacs", (".b",), rb"\A\d+\n(c.*\n|\n)*p +\w+ +\d+ +\d+"),
+    ("matrices:read_matrix_market", (".mtx",), rb"\A\s*%+ ?MatrixMarket"),
+    ("markup:read_graphml", (".graphml", ".xml"), rb"\A\s*<(\?xml|graphml)"),
+    ("markup:read_gml", (".gml",), rb"\A\s*((creator|version|#).*\s+){0,20}graph\s*\["),
+    ("markup:read_graph6", (".g6", ".graph6"), rb"\A>>graph6<<"),
+    ("dimacs:read_dimacs", (".col", ".clq", ".dimacs"), rb"(\A|[\r\n])[ \t]*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+"),
+    ("metis:read_metis", (".graph", ".metis"), None),
+]
 # These would be misread as edge lists, so they are refused by name.
 _UNSUPPORTED = {
-    ".mtx": "Matrix Market",
-    ".graph": "METIS",
-    ".metis": "METIS",
-    ".graphml": "GraphML",
-    ".gml": "GML",
-    ".g6": "graph6",
+    ".s6": "sparse6",
     ".net": "Pajek",
     ".dot": "DOT",
+    ".gexf": "GEXF",
     ".json": "JSON",
     ".adjlist": "an adjacency list",
     ".xlsx": "an Excel workbook",
 }
 
 
-def read_graph(path: str | os.PathLike[str], header: bool | None = None) -> Graph:
-    """Read a DIMACS file, text or binary, or an edge list. Either may be gzipped.
+def read_graph(path: str | os.PathLike[str], header: bool | None = None, index: int | None = None) -> Graph:
+    """Read DIMACS, an edge list, Matrix Market, METIS, GraphML, GML or graph6. Any may be gzipped.
 
     ``header`` says whether an edge list's first row is a header; by default its content decides.
+    ``index`` chooses, from 0, in a file of several graphs.
     """
+    graphs = read_graphs(path, header)
+    if index is None and len(graphs) > 1:
+        raise ValueError(
+            f"{path} holds {len(graphs)} graphs: say which, from 0 to {len(graphs) - 1}, "
+            "with --index or read_graph(index=)"
+        )
+    return graphs[check_integer("index", index or 0, 0, len(graphs) - 1)]
+
+
+def read_graphs(path: str | os.PathLike[str], header: bool | None = None) -> list[Graph]:
+    """Return every graph in a file. Only graph6 and GraphML files can hold more than one."""
     path = Path(path)
     if not path.exists():
         raise FileNotFoundError(f"no such graph file: {path}")
     compressed = path.suffix.lower() == ".gz"
     name = Path(path.stem if compressed else path.name)
     try:
-        with gzip.open(path) if compressed else path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size <= MAX_FILE_BYTES else None
-        if data is None or len(data) > MAX_FILE_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB")
-        return _parse(data, name, header).named(name.stem.removesuffix(".col"))
+        graphs = _parse(_read_bytes(path, compressed), name.suffix.lower(), header)
+        if not graphs:
+            raise ValueError("it has no graph")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}: line {line} is not UTF-8 text; save the file as UTF-8") from None
-    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except (ValueError, OverflowError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{path}: {error}") from None
+    stem = name.stem.removesuffix(".col")
+    return [graph.named(f"{stem}[{index}]" if len(graphs) > 1 else stem) for index, graph in enumerate(graphs)]
 
 
-def _parse(data: bytes, name: Path, header: bool | None) -> Graph:
-    suffix = name.suffix.lower()
-    if other := "Matrix Market" if b"%MatrixMarket" in data[:20] else _UNSUPPORTED.get(suffix):
-        raise ValueError(f"its format, {other}, is not supported; convert it to DIMACS or an edge list")
-    if suffix == ".b" or _BINARY_DIMACS.match(data[: 1 << 16]):
-        return read_binary_dimacs(data)
-    if b"\0" in data:
-        raise ValueError("it is not UTF-8 text; save it as UTF-8, and name a gzipped file .gz")
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if suffix in (".col", ".clq", ".dimacs") or _DIMACS.search(data[: 1 << 20]):
-        return read_dimacs(data)
-    from gym_gcp.graphs.edge_list import read_edge_list  # pandas is slow to import
+def _read_bytes(path: Path, compressed: bool) -> bytes:
+    with gzip.open(path) if compressed else path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size <= MAX_FILE_BYTES else None
+    if data is None or len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB")
+    return data
 
-    return read_edge_list(data.decode(), header)
+
+def _parse(data: bytes, suffix: str, header: bool | None) -> list[Graph]:
+    if suffix in _UNSUPPORTED:
+        raise ValueError(f"its format, {_UNSUPPORTED[suffix]}, is not supported; convert it to an edge list")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    by_content = (name for name, _, start in _FORMATS if start and re.search(start, data[:_HEAD_BYTES], re.IGNORECASE))
+    reader = next(by_content, None) or next((name for name, suffixes, _ in _FORMATS if suffix in suffixes), None)
+    if reader != _FORMATS[0][0]:
+        if b"\0" in data:
+            raise ValueError("it is not UTF-8 text; save it as UTF-8, and name a gzipped file .gz")
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    read: Any = _load(reader)(data) if reader else _load("edge_list:read_edge_list")(data.decode(), header)
+    return read if isinstance(read, list) else [read]
+
+
+def _load(reader: str) -> Any:
+    """Readers are imported on first use, since pandas, SciPy and NetworkX are slow to import."""
+    return pkgutil.resolve_name(f"{__package__}.{reader}")

@@ -1,45 +1,86 @@
 """The driver of the searches: start from DSATUR, and ask for one color fewer until that fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from gym_gcp.compiled import Array
+from gym_gcp.compiled import Array, random_state
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import lower_bound, peel
+from gym_gcp.solvers.bounds import lower_bound
 from gym_gcp.solvers.constructive import dsatur, first_fit
+from gym_gcp.solvers.reductions import gather_pieces, label_components, reduce
 from gym_gcp.solvers.request import Outcome, Request
+from gym_gcp.solvers.task import ImpossibleError, Search, Task
 
-
-class ImpossibleError(Exception):
-    """A search proved that the number of colors it was given is too few."""
-
-
-Attempt: TypeAlias = Callable[[Graph, int, Array, Request], Array | None]
-"""Given a graph, k and a coloring with at most k + 1 colors, return one with at most k, or give up."""
+Solver: TypeAlias = Callable[[Task, Request], Array | None]
+"""Spends the request's budget on a task. Returns its coloring, or ``None``, or raises `ImpossibleError`."""
 
 
 def count_colors(colors: Array) -> int:
     return int(colors.max(initial=-1)) + 1
 
 
-def descend(graph: Graph, request: Request, attempt: Attempt, start: Outcome | None = None) -> Outcome:
-    """Improve ``start`` until the bound, the target or the end of the budget. Attempts see only the core."""
-    colors, bound, _ = start or Outcome(dsatur(graph.indptr, graph.indices), lower_bound(graph.indptr, graph.indices))
+def _renumbered(colors: Array) -> Array:
+    return np.asarray((np.cumsum(np.bincount(colors) > 0, dtype=np.int32) - np.int32(1))[colors])
+
+
+def descend(graph: Graph, request: Request, solve: Solver, start: Array | None = None) -> Outcome:
+    """Improve a coloring until the lower bound, the target or the end of the budget."""
+    colors = dsatur(graph.indptr, graph.indices) if start is None else start
+    request.improved(count_colors(colors))
+    bound, random = lower_bound(graph.indptr, graph.indices), random_state(request.seed)
     while count_colors(colors) > max(bound, request.target) and not request.exhausted:
-        goal = count_colors(colors) - 1
-        in_core = np.ones(graph.num_vertices, bool)
-        peeled = peel(graph.indptr, graph.indices, in_core, goal)
-        improved = np.full(graph.num_vertices, -1, np.int32)
-        if in_core.any():
-            core = graph.subgraph(np.flatnonzero(in_core)) if len(peeled) else graph
-            try:
-                found = attempt(core, goal, colors[in_core], request)
-            except ImpossibleError:
-                return Outcome(colors, goal + 1)
+        goal, improved = count_colors(colors) - 1, np.full(graph.num_vertices, -1, np.int32)
+        in_core = np.ones(graph.num_vertices, np.bool_)
+        removed = reduce(graph.indptr, graph.indices, in_core, goal)
+        for vertices, part in _components(graph, in_core):
+            found: Array | None = _renumbered(colors[vertices])
+            if found is not None and count_colors(found) > goal:
+                task = Task(part, goal, found, random, stopped=lambda: request.exhausted)
+                try:
+                    found = None if request.exhausted else solve(task, request)
+                except ImpossibleError:
+                    return Outcome(colors, goal + 1)
+                bound = max(bound, task.bound)
             if found is None:
-                break
-            improved[in_core] = np.unique(found, return_inverse=True)[1]
-        colors = first_fit(graph.indptr, graph.indices, peeled[::-1].copy(), improved)
+                return Outcome(colors, bound)
+            improved[vertices] = _renumbered(found)
+        colors = first_fit(graph.indptr, graph.indices, removed[::-1].copy(), improved)
+        request.improved(count_colors(colors))
     return Outcome(colors, bound)
+
+
+def _components(graph: Graph, present: Array) -> Iterator[tuple[Array, Graph]]:
+    component, count = label_components(graph.indptr, graph.indices, present)
+    if count == 1 and present.all():
+        yield np.arange(graph.num_vertices), graph
+        return
+    indptr, indices, starts, vertices = gather_pieces(graph.indptr, graph.indices, component, count)
+    # Small ones first: that is where a proof is quick.
+    for piece in np.argsort(np.diff(starts), kind="stable").tolist():
+        low, high = starts[piece : piece + 2]
+        rows = indptr[low : high + 1]
+        yield vertices[low:high], Graph(rows - rows[0], indices[rows[0] : rows[-1]], range(high - low))
+
+
+@dataclass(frozen=True)
+class SearchMethod:
+    """A search as a coloring method."""
+
+    search: Search
+
+    def __call__(self, graph: Graph, request: Request) -> Outcome:
+        return descend(graph, request, self.solve)
+
+    def solve(self, task: Task, request: Request) -> Array | None:
+        steps = self.search(task)
+        try:
+            while not request.exhausted:
+                task.remaining = request.max_checks - request.checks
+                request.spend(next(steps))
+        except StopIteration as finish:
+            found: Array | None = finish.value
+            return found
+        return None

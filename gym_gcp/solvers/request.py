@@ -16,22 +16,29 @@ from gym_gcp.graphs.graph import Graph
 DEFAULT_TIME_LIMIT = 10.0
 
 
-class _Overhead(threading.local):
-    """Seconds that this thread has spent compiling kernels, loading them, or in `off_the_clock`."""
+class _Overhead:
+    """Seconds during which any thread was compiling kernels or loading them, or was in `off_the_clock`.
 
-    seconds = 0.0
-    depth = 0
-    since = 0.0
+    Numba holds the GIL for most of that time, so other threads stand still too.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._seconds, self._depth, self._since = 0.0, 0, 0.0
 
     def enter(self) -> None:
-        if not self.depth:
-            self.since = time.perf_counter()
-        self.depth += 1
+        with self._lock:
+            self._since = self._since if self._depth else time.perf_counter()
+            self._depth += 1
 
     def leave(self) -> None:
-        self.depth -= 1
-        if not self.depth:
-            self.seconds += time.perf_counter() - self.since
+        with self._lock:
+            self._depth -= 1
+            self._seconds += 0 if self._depth else time.perf_counter() - self._since
+
+    def clock(self) -> float:
+        with self._lock:
+            return (self._since if self._depth else time.perf_counter()) - self._seconds
 
 
 _OVERHEAD = _Overhead()
@@ -60,7 +67,7 @@ def off_the_clock() -> Iterator[None]:
 
 def solving_clock() -> float:
     """A clock in seconds that stands still during imports and compilation."""
-    return time.perf_counter() - _OVERHEAD.seconds
+    return _OVERHEAD.clock()
 
 
 @dataclass
@@ -75,6 +82,8 @@ class Request:
         samples: Passes of a learned policy.
         model: The file of a trained model, or ``None`` for the shipped one.
         stop: Set by Ctrl-C.
+        progress: Called with the request now and then during a search.
+        best: The fewest colors that a search has reported, with the seconds and checks at that moment.
     """
 
     seed: int | None = 0
@@ -84,7 +93,9 @@ class Request:
     samples: int = 1
     model: Any = None
     stop: threading.Event = field(default_factory=threading.Event)
+    progress: Callable[["Request"], None] | None = None
     checks: int = 0
+    best: tuple[int, float, int] | None = None
     started: float = field(default_factory=solving_clock)
 
     @property
@@ -95,6 +106,15 @@ class Request:
     def exhausted(self) -> bool:
         """Whether a search must return now."""
         return self.checks >= self.max_checks or self.seconds >= self.time_limit or self.stop.is_set()
+
+    def spend(self, checks: int) -> None:
+        self.checks += checks
+        if self.progress:
+            self.progress(self)
+
+    def improved(self, num_colors: int) -> None:
+        """Record that the search now has a coloring with this many colors."""
+        self.best = num_colors, self.seconds, self.checks
 
 
 class Outcome(NamedTuple):

@@ -1,6 +1,7 @@
 """A verified coloring."""
 
 import io
+import json
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -11,9 +12,14 @@ from typing import Any
 import numpy as np
 
 from gym_gcp.atomic import write_atomically
+from gym_gcp.checks import check_choice
 from gym_gcp.compiled import Array, kernel
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.bounds import lower_bound
+from gym_gcp.spreadsheets import to_csv
+
+OUTPUT_TYPES = (".csv", ".json")
+PLOT_TYPES = (".png", ".svg", ".pdf")
 
 
 class MethodFailedError(ValueError):
@@ -55,6 +61,8 @@ class Coloring:
         seconds: The time spent solving, without imports and compilation.
         network_choices: For a learned policy, how many vertices it chose; the rest were forced or peeled.
         interrupted: Whether Ctrl-C cut the search short.
+        checks: The constraint checks that a search spent.
+        seconds_to_best, checks_to_best: What it had spent when it last improved.
     """
 
     graph: Graph
@@ -63,6 +71,9 @@ class Coloring:
     seconds: float
     network_choices: int | None = None
     interrupted: bool = False
+    checks: int = 0
+    seconds_to_best: float = 0.0
+    checks_to_best: int = 0
     _proven_bound: int = field(default=0)
 
     @cached_property
@@ -80,12 +91,28 @@ class Coloring:
         """Whether ``num_colors`` is proven to be the fewest."""
         return self.num_colors == self.lower_bound
 
+    def to_json(self) -> str:
+        """The colors by label, the bounds and the graph's size. JSON's keys are text, whatever the labels were."""
+        colors = dict(zip(map(str, self.graph.labels), self.array.tolist(), strict=True))
+        if len(colors) < self.graph.num_vertices:
+            raise ValueError("two labels are the same as text, so JSON cannot tell them apart")
+        facts = {key: getattr(self, key) for key in ("num_colors", "lower_bound", "optimal")}
+        sizes = {"num_vertices": self.graph.num_vertices, "num_edges": self.graph.num_edges}
+        return json.dumps({"colors": colors} | facts | sizes)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a ``.csv`` file with the columns ``vertex`` and ``color``, or a ``.json`` file."""
+        as_json = check_choice("file type", Path(path).suffix.lower(), OUTPUT_TYPES) == ".json"
+        content = f"{self.to_json()}\n".encode() if as_json else to_csv([("vertex", "color"), *self.colors.items()])
+        write_atomically(Path(path), content)
+
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Draw the coloring to a PNG, SVG or PDF file."""
         from gym_gcp.graphs.drawing import draw_coloring
 
         picture = io.BytesIO()
-        draw_coloring(self.graph, self.array).savefig(picture, format=Path(path).suffix[1:] or "png")
+        suffix = check_choice("file type", Path(path).suffix.lower(), PLOT_TYPES)
+        draw_coloring(self.graph, self.array).savefig(picture, format=suffix[1:])
         write_atomically(Path(path), picture.getvalue())
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ key that falls needs no update, and one that rises seldom needs more than a comp
 
 import numpy as np
 
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import Array, bare_kernel, kernel
 
 REMOVED = -(1 << 62)
 """A key so low that later changes leave it negative."""
@@ -23,7 +23,7 @@ def new_tournament(key: Array) -> Array:
     return bound
 
 
-@kernel
+@bare_kernel
 def raise_bound(bound: Array, vertex: int, value: int) -> None:
     """Record that the key of ``vertex`` may have risen to ``value``."""
     node = len(bound) // 2 + (vertex >> 5)
@@ -32,7 +32,7 @@ def raise_bound(bound: Array, vertex: int, value: int) -> None:
         node >>= 1
 
 
-@kernel
+@bare_kernel
 def pop_largest(bound: Array, key: Array) -> int:
     """Remove and return the first vertex of largest key. There must be one."""
     leaves = len(bound) // 2

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_gcp import read_graph
+from gym_gcp import read_graph, read_graphs
 
 DIMACS = "c a path\np edge 4 2\ne 1 2\ne 2 3\n"
 
@@ -119,14 +119,15 @@ def test_declared_vertices_include_isolated_ones(read, rows, labels):
         ("1 2\n# x\n3 4 5\n", "g.txt", "line 3"),
         ("New York Boston\nBoston Ohio\n", "g.txt", "line 1.*quote names"),
         ("0,1,1\n1,0,0\n1,0,0\n", "g.csv", "adjacency matrix"),
-        ("0 1 0 0 0\n" * 5, "g.txt", "matrix"),
+        ("0 1 0 0 0\n" * 6, "g.txt", "matrix"),
+        ("5\n" + "0 1 0 0 0\n" * 4, "g.txt", "line 1 declares a matrix of 5 rows"),
         ("5 4\n1 2\n2 3\n3 4\n4 5\n", "g.txt", "--header"),
         ("#a,b\nb,#c\n", "g.csv", "line 1 may be a comment"),
         ("# vertices: 2\n0 5\n1 2\n", "g.txt", "declares 2 vertices"),
         ("# edges: 2\n0 5\n", "g.txt", "truncated"),
         (b"a b\nb caf\xe9\n", "g.txt", "line 2 is not UTF-8"),
         ("a b\n".encode("utf-16"), "g.txt", "not UTF-8"),
-        ("%%MatrixMarket matrix coordinate\n2 2 1\n1 2\n", "g.txt", "Matrix Market"),
+        ("a -- b\n", "g.dot", "DOT, is not supported"),
     ],
 )
 def test_errors_name_the_file_and_the_cause(read, content, name, message):
@@ -158,14 +159,11 @@ def test_any_text_gives_a_graph_or_a_clear_error(tmp_path_factory, texts):
 def test_published_files_are_read_right_or_refused(data):
     with (data / "wild.csv").open() as file:
         rows = list(csv.DictReader(file))
-    refused = set()
     for row in rows:
-        try:
-            graph = read_graph(data / "wild" / row["file"])
-        except ValueError:
-            refused.add(row["file"])
-        else:
+        if row["file"] == "GEOM20.col":
+            with pytest.raises(ValueError, match="bandwidth"):
+                read_graphs(data / "wild" / row["file"])
+            continue
+        for graph in read_graphs(data / "wild" / row["file"]):
             counts = graph.num_vertices, graph.num_edges, graph.self_loops
             assert counts == (int(row["vertices"]), int(row["edges"]), int(row["self_loops"])), row["file"]
-    unsupported = {row["file"] for row in rows if row["file"].endswith((".mtx", ".graph", ".graphml", ".gml", ".g6"))}
-    assert refused == unsupported | {"GEOM20.col", "timetable.txt"}

@@ -5,7 +5,7 @@ from helpers import graphs
 from hypothesis import given
 
 from gym_gcp import as_graph, color
-from gym_gcp.solvers.bounds import greedy_clique
+from gym_gcp.solvers.cliques import greedy_clique
 from gym_gcp.solvers.constructive import degeneracy_order
 
 LARGER = graphs(90)

@@ -1,0 +1,50 @@
+"""The ``gym-gcp`` command. Results go to stdout, progress and errors to stderr."""
+
+import logging
+import sys
+import warnings
+
+import typer
+from numba.core import event
+
+from gym_gcp.cli.bench import bench_command, speed_command
+from gym_gcp.cli.color import color_command
+from gym_gcp.cli.options import LOG
+from gym_gcp.cli.train import train_command
+from gym_gcp.registry import allow_local_methods
+
+app = typer.Typer(
+    help="Reinforcement learning for graph coloring.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+app.command("color")(color_command)
+app.command("train")(train_command)
+app.command("bench")(bench_command)
+app.command("speed")(speed_command)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    shown = False
+
+    def on_start(self, _: object) -> None:
+        if not self.shown:
+            self.shown = True
+            LOG.warning("compiling kernels for this machine; later runs reuse them")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    warnings.showwarning = lambda message, *_, **__: LOG.warning("%s", message)
+    event.register("numba:compile", _CompileNotice())
+    allow_local_methods()
+    try:
+        app(prog_name="gym-gcp")
+    except (ValueError, OSError, MemoryError, ModuleNotFoundError, FloatingPointError) as error:
+        sys.exit(f"error: {str(error) or type(error).__name__}")

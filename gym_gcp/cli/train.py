@@ -1,0 +1,51 @@
+"""``gym-gcp train``."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from gym_gcp.cli.options import INTERRUPTED, LOG, Device
+
+
+def train_command(
+    out: Annotated[Path, Option(help="The model file, which is also the checkpoint.")] = Path("model.zip"),
+    graphs: Annotated[list[str] | None, Option(help="A spec or file; repeat to mix. [default: er:n=40,p=0.15]")] = None,
+    steps: Annotated[int | None, Option(help="Environment steps in all. [default: 100000]")] = None,
+    envs: Annotated[int | None, Option(help="Environments that step together. [default: 16]")] = None,
+    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    preset: Annotated[str | None, Option(help="default or paper.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", help="A LOMAC argument in TOML: gamma=0.9, policy_kwargs.hops=2.")
+    ] = None,
+    recipe: Annotated[str | None, Option(help="A TOML file of these options, or 'pretrained'.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run saved in --out.")] = False,
+    checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = 60,
+    tensorboard: Annotated[Path | None, Option(help="A folder for TensorBoard curves.")] = None,
+    device: Device = "auto",
+) -> None:
+    """Train LOMAC. Ctrl-C saves the work so far."""
+    from gym_gcp.agents.storage import archive_path
+    from gym_gcp.agents.training import read_recipe, train
+
+    changes = read_recipe(recipe) if recipe else {}
+    options = {"graphs": graphs, "steps": steps, "envs": envs, "seed": seed}
+    changes |= {key: value for key, value in options.items() if value is not None}
+    try:
+        agent = tomllib.loads("\n".join(settings or ())) | ({"preset": preset} if preset else {})
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"--set takes name=value in TOML, with text in quotes: {error}") from None
+    if agent:
+        changes["agent"] = _merged(changes.get("agent", {}), agent)
+    model = train(out, changes, resume, device, tensorboard, checkpoint_seconds)
+    print(f"saved {archive_path(out)} after {model.num_timesteps:,} steps")
+    if model.interrupted:
+        LOG.warning("add --resume to continue")
+        raise typer.Exit(INTERRUPTED)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = [key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict)]
+    return base | changes | {key: base[key] | changes[key] for key in nested}

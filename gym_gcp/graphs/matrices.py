@@ -1,0 +1,39 @@
+"""Matrix Market files. A nonzero entry off the diagonal is an edge, and vertices are labeled 1..n."""
+
+import io
+import re
+
+import numpy as np
+from scipy.io import mmread
+
+from gym_gcp.graphs.graph import MAX_VERTICES, Graph
+
+_BANNER = re.compile(rb"\s*%+ ?MatrixMarket[ \t]+(.*)", re.IGNORECASE)
+_SIZES = re.compile(rb"^[ \t]*(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?[ \t]*$", re.MULTILINE)
+_COMMENTED_SIZES = re.compile(rb"^%[ \t]*(\d+)[ \t]+(\1)[ \t]+(\d+)[ \t]*$", re.MULTILINE)
+
+
+def read_matrix_market(data: bytes) -> Graph:
+    """Also read Network Repository's variants: a banner with one ``%``, or none and the sizes in a comment."""
+    banner, sizes = _BANNER.match(data), _SIZES.search(data)
+    if not banner:
+        sizes = _COMMENTED_SIZES.search(data, 0, sizes.start() if sizes else len(data)) or sizes
+    kind = b" ".join(banner[1].lower().split()) if banner else b"matrix coordinate pattern general"
+    if not sizes or (sizes[3] is None) != (b"array" in kind):
+        raise ValueError("it has no line of sizes: 'ROWS COLUMNS ENTRIES'")
+    line, body = data.count(b"\n", 0, sizes.start()) + 1, data[sizes.end() :].rstrip()
+    size, columns, entries = int(sizes[1]), int(sizes[2]), int(sizes[3] or 0)
+    if size != columns:
+        raise ValueError(f"line {line}: an adjacency matrix must be square, not {size} by {columns}")
+    if size > MAX_VERTICES:
+        raise ValueError(f"line {line}: {size:,} vertices is over the limit of {MAX_VERTICES:,}")
+    if (entries if sizes[3] else size * (size - 1) // 2) > body.count(b"\n"):
+        raise ValueError(f"line {line} declares more entries than the file has: it seems truncated")
+    # Comments stand in for the lines before the sizes, so that SciPy's line numbers are the file's.
+    head = b"%%MatrixMarket " + kind + b"\n" + b"%\n" * (line - 2) + b" ".join(filter(None, sizes.groups()))
+    try:
+        matrix = mmread(io.BytesIO(head + body + b"\n"))
+    except ValueError as error:
+        message = re.sub(r"Line (\d+)", lambda found: f"line {int(found[1]) - (line == 1)}", str(error))
+        raise ValueError(message if "line " in message[:5] else f"line {line}: {message}") from None
+    return Graph.from_edges(size, np.column_stack(matrix.nonzero()), range(1, size + 1))

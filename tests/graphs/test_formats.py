@@ -1,0 +1,125 @@
+"""Matrix Market, METIS, GraphML, GML, graph6 and plain matrices."""
+
+import contextlib
+import gzip
+import io
+
+import gymnasium as gym
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.io
+from helpers import ONE_WAY
+
+from gym_gcp import as_graph, read_graph, read_graphs
+
+GRAPH = nx.disjoint_union(nx.gnp_random_graph(9, 0.4, seed=1), nx.empty_graph(1))
+EDGES = as_graph(GRAPH).edges.tolist()
+BANNER = "%%MatrixMarket matrix coordinate pattern general\n"
+
+
+def matrix_market(matrix):
+    scipy.io.mmwrite(content := io.BytesIO(), matrix)
+    return content.getvalue().decode()
+
+
+def metis(code, before, weight):
+    rows = [before + " ".join(f"{u + 1}{weight}" for u in GRAPH[v]) for v in GRAPH]
+    return "\n".join(["% comment", f"10 {len(EDGES)} {code}", rows[0], "% another", *rows[1:], ""])
+
+
+def table(separator):
+    return "\n".join(separator.join(map(str, row)) for row in 3 * nx.to_numpy_array(GRAPH, dtype=int))
+
+
+PAIRS = "".join(f"{u + 1} {v + 1}\n" for u, v in EDGES)
+SAMPLES = {
+    "sparse.mtx": matrix_market(nx.to_scipy_sparse_array(GRAPH)),
+    "dense.mtx": matrix_market(nx.to_numpy_array(GRAPH)),
+    "banner.txt": f"{BANNER[1:]}% comment\n\n10 10 {len(EDGES)}\n{PAIRS}",
+    "commented.mtx": f"% 10 10 {len(EDGES)}\n{PAIRS}",
+    "bare.mtx": f"10 10 {len(EDGES)}\n{PAIRS}",
+    "plain.graph": metis("", "", ""),
+    "weighted.metis": metis("111 2", "1 700 2 ", " 900"),
+    "g.graphml": "\n".join(nx.generate_graphml(GRAPH)),
+    "g.gml": "\n".join(nx.generate_gml(GRAPH)),
+    "gml.txt": "\n".join(nx.generate_gml(nx.MultiDiGraph(GRAPH))).replace("multigraph 1", ""),
+    "g.g6": nx.to_graph6_bytes(GRAPH).decode(),
+    "matrix.csv": table(","),
+    "sized.txt": "10\n" + table(" "),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("saved", ["clean", "windows", "unterminated", "gzip"])
+def test_every_format_gives_the_graph(tmp_path, name, saved):
+    text = SAMPLES[name]
+    forms = {"windows": "\ufeff" + text.replace("\n", "\r\n") + "\r\n\r\n", "unterminated": text.rstrip()}
+    path, content = tmp_path / (name + ".gz" * (saved == "gzip")), forms.get(saved, text).encode()
+    path.write_bytes(gzip.compress(content) if saved == "gzip" else content)
+    graph = read_graph(path)
+    assert (graph.num_vertices, graph.edges.tolist()) == (10, EDGES)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_damaged_file_gives_a_graph_or_a_value_error(tmp_path, name):
+    generator, content = np.random.default_rng(0), SAMPLES[name].encode()
+    for _ in range(60):
+        start = generator.integers(len(content))
+        noise = bytes(generator.choice(list(b'019 \n-%"[]<>=x\xe9'), generator.integers(4)).tolist())
+        (tmp_path / name).write_bytes(content[:start] + noise + content[start + generator.choice([0, 1, 9, 9999]) :])
+        with contextlib.suppress(ValueError):
+            graph = read_graph(tmp_path / name)
+            assert graph.indices.max(initial=-1) < graph.num_vertices == len(graph.labels)
+
+
+def test_names_are_kept(tmp_path):
+    (tmp_path / "g.gml").write_text(
+        'graph [ node [ id 7 label "Zoë" ] node [ id 3 label "B&#233;a" ] edge [ source 7 target 3 ] '
+        "edge [ source 3 target 7 ] ]",
+        encoding="utf-8",
+    )
+    nx.write_graphml(nx.Graph([("Zoë", "Béa")]), tmp_path / "g.graphml")
+    assert [list(read_graph(tmp_path / name).labels) for name in ("g.gml", "g.graphml")] == [["Zoë", "Béa"]] * 2
+
+
+def test_a_file_of_several_graphs(tmp_path):
+    path = tmp_path / "paths.g6"
+    path.write_bytes(b"".join(nx.to_graph6_bytes(nx.path_graph(size), header=False) for size in (3, 4, 5)))
+    assert [graph.num_vertices for graph in read_graphs(path)] == [3, 4, 5]
+    assert read_graph(path, index=1).num_vertices == 4
+    with pytest.raises(ValueError, match="holds 3 graphs: say which"):
+        read_graph(path)
+    env = gym.make(ONE_WAY, graphs=path)
+    assert {env.reset(seed=seed)[0]["action_mask"].sum() for seed in range(30)} == {3, 4, 5}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("g.mtx", BANNER + "%\n3 3 2\n1 2\n", "line 3 declares.*truncated"),
+        ("g.mtx", BANNER + "%\n3 3 2\n1 2\n1 4\n", "line 5"),
+        ("g.mtx", BANNER + "3 3 1\n1 2\n1 3\n", "line 4"),
+        ("g.mtx", "% 3 3 2\n1 2\n0 1\n", "line 3"),
+        ("g.mtx", BANNER + "3 4 0\n", "line 2.*square"),
+        ("g.mtx", BANNER + "1000000000000 1000000000000 0\n", "over the limit"),
+        ("g.mtx", BANNER + "3 3 1000000000000\n1 2\n", "truncated"),
+        ("g.mtx", "%%MatrixMarket matrix array real general\n9999999 9999999\n1\n", "truncated"),
+        ("g.mtx", "1 2\n2 3\n", "no line of sizes"),
+        ("g.graph", "3 2\n2\n1 3\n", "line 1 declares 2 edges.*truncated"),
+        ("g.graph", "3 2\n2\n%\n1 4\n2\n", "line 4"),
+        ("g.graph", "3 2\n2\n\n1 3\n2\n", "line 5"),
+        ("g.graph", "1000000000000 0\n", "over the limit"),
+        ("g.graph", "a b\n", "line 1: a METIS file starts"),
+        ("g.graphml", SAMPLES["g.graphml"][:-30], "GraphML.*line"),
+        ("g.gml", SAMPLES["g.gml"][:-30], "GML.*line"),
+        ("g.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "undefined target"),
+        ("g.g6", "Bw\nIheA@\n", "line 2"),
+        ("g.g6", "~~~~~~~~\n", "line 1"),
+        ("g.g6", "", "no graph"),
+    ],
+)
+def test_errors_name_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(ValueError, match=f"{name}: .*{message}"):
+        read_graph(tmp_path / name)
