@@ -24,8 +24,8 @@ from gym_gcp.agents.view import CENTERING, PRIOR, SCALE, SHARE, View, empty_view
 from gym_gcp.compiled import int64, kernel
 
 NUM_FEATURES = 42
-ENDGAME = 0
-"""The feature column that is 1 in the endgame."""
+# The feature columns that are read elsewhere. FREEDOM is 2 / (1 + candidate neighbors).
+ENDGAME, RELATIVE_DEGREE, RELATIVE_TRIANGLES, FREEDOM = 0, 19, 20, 24
 
 _UNCENTERED_DEGREE = 4
 _LARGEST_SIZE = 256  # sizes are clipped, so that huge graphs look like the largest in training

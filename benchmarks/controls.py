@@ -8,7 +8,8 @@ import torch
 from gym_gcp.agents.decoding import Shortcuts
 from gym_gcp.agents.methods import decode_one, requested_network
 from gym_gcp.agents.network import Architecture, PseudonodeNetwork
-from gym_gcp.agents.view import PRIOR, View
+from gym_gcp.agents.class_view import FREEDOM, RELATIVE_DEGREE, RELATIVE_TRIANGLES
+from gym_gcp.agents.view import View
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.request import Outcome, Request, off_the_clock
@@ -31,11 +32,15 @@ class _PlainRule:
     block = 1
 
     def scores(self, view: View) -> Array:
-        return np.log(view.factors[PRIOR] + np.float32(1e-9))
+        degree, triangles, freedom = view.features[:, [RELATIVE_DEGREE, RELATIVE_TRIANGLES, FREEDOM]].T
+        return np.asarray(np.log((degree**1.5 + triangles / 2) * freedom + np.float32(1e-9)))
 
 
 def plain_rule(graph: Graph, request: Request) -> Outcome:
-    """No network: take the candidate of highest class weight / (1 + candidate neighbors)."""
+    """No network: take the candidate of highest (degree ** 1.5 + triangles / 2) / (1 + candidate neighbors).
+
+    Degree and triangles are relative to the residual graph's largest.
+    """
     return decode_one(_PlainRule(), graph, request)
 
 

@@ -10,6 +10,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-examples", action="store_true", help='also run the examples that need the extra "examples"')
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of published graph files."""

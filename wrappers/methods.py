@@ -57,7 +57,7 @@ class _PolicyMethod:
             observation, _, terminated, truncated, info = env.step(act(observation))
         if truncated:
             raise MethodFailedError(f"invalid actions left {graph.num_vertices - core.num_colored} vertices uncolored")
-        return np.asarray(info["coloring"])
+        return np.asarray(info["coloring"][: graph.num_vertices])
 
     def _actor(self, env: OneWayEnv) -> Any:
         if not hasattr(self.policy, "predict"):

@@ -24,7 +24,7 @@ class SB3VecEnv(VecEnv):
             raise ValueError('make the vector environment with autoreset_mode="Disabled", and without copy=False')
         self.envs = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
-        self.metadata["render_fps"] = envs.metadata.get("render_fps")
+        self.metadata["render_fps"] = envs.metadata["render_fps"]
 
     def reset(self) -> Any:
         graphs = [options.get("graph") for options in self._options]
@@ -43,8 +43,6 @@ class SB3VecEnv(VecEnv):
         if dones.any():
             for env in np.flatnonzero(dones).tolist():
                 infos[env].update(_info_of(info, env), terminal_observation=_row_of(observation, env))
-                if "coloring" in infos[env]:
-                    infos[env]["coloring"] = info["coloring"][env, info["coloring"][env] >= 0]
             observation, _ = self.envs.reset(options={"reset_mask": dones})
         return observation, rewards.astype(np.float32), dones, infos
 

@@ -87,8 +87,19 @@ def moves_per_second(conditions: Conditions) -> str:
     return markdown(["TabuCol", "colors", "million moves/s", "HEAD's C++", "speed-up"], rows)
 
 
+def _head_time(binary: Path, graph: Graph, seed: int, limit: float) -> float:
+    """HEAD stops when its parents converge, so it starts again with another seed, as ours does."""
+    spent = 0.0
+    while spent < limit:
+        seconds, output = _run_head(binary, graph, HEAD_COLORS, ["-i", 8000, "-w", 10, "-d", seed], limit - spent)
+        spent, seed = spent + seconds, seed + 100
+        if "conflicted edges: 0" in output:
+            return spent
+    return np.inf
+
+
 def time_to_target(conditions: Conditions) -> str:
-    """Ours descends from DSATUR. The C++ starts at the target, with its authors' settings for this graph."""
+    """Ours descends from DSATUR, and the C++ starts at the target. Both give a child 8,000 moves."""
     if not find_local(HEAD_CASE):
         return NO_DATA.format("head")
     graph, limit, times = load_dataset(HEAD_CASE), HEAD_SECONDS * conditions.scale, dict[str, list[float]]()
@@ -97,10 +108,7 @@ def time_to_target(conditions: Conditions) -> str:
             result = color(graph, "head", limit, seed=seed, target=HEAD_COLORS)
         times.setdefault("head", []).append(result.seconds if result.num_colors <= HEAD_COLORS else np.inf)
         if conditions.head_binary:
-            options: list[object] = ["-i", 8000, "-w", 10, "-r", -1, "-d", seed]
-            _, output = _run_head(conditions.head_binary, graph, HEAD_COLORS, options, limit)
-            runs = [60 * float(minutes) for minutes in re.findall(r"cpu time: ([\d.]+)min", output)]
-            times.setdefault("HEAD's C++", []).append(sum(runs) if "conflicted edges: 0" in output else np.inf)
+            times.setdefault("HEAD's C++", []).append(_head_time(conditions.head_binary, graph, seed, limit))
     rows = [[name, *(f"{pick(each):.2f}" for pick in (statistics.median, min, max))] for name, each in times.items()]
     return markdown([f"{HEAD_COLORS} colors on {HEAD_CASE}, ten seeds", "median seconds", "least", "most"], rows)
 

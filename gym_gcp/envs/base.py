@@ -151,5 +151,6 @@ class ColoringEnv(gym.Env[Observation, Any]):
         raise out_of_range(action, self._num_actions)
 
     def _final_info(self) -> dict[str, Any]:
-        coloring = self._state.vertices[: self._size, COLOR].astype(np.int32)
+        # Padded like the observation: libraries stack the infos of graphs of different sizes.
+        coloring = self._state.vertices[:, COLOR].astype(np.int32)
         return {"num_colors": int(self._state.chain[0]), "coloring": coloring}

@@ -26,7 +26,7 @@ class OneWayEnv(ColoringEnv):
     vertex earns ``invalid_action_penalty`` and changes nothing.
 
     ## Episode end
-    Terminated when every vertex is colored; ``info`` then has ``num_colors`` and ``coloring``.
+    Terminated when every vertex is colored; ``info`` then has ``num_colors`` and ``coloring`` (N,).
     Truncated after ``step_limit`` steps.
 
     ## Arguments

@@ -26,8 +26,7 @@ Info: TypeAlias = dict[str, Any]
 class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
     """``num_envs`` copies of an environment, stepped and reset by one compiled call.
 
-    Copy i plays exactly as the single environment does with the seed ``seed + i``. ``info["coloring"]`` is
-    padded with -1.
+    Copy i plays exactly as the single environment does with the seed ``seed + i``.
 
     Args:
         autoreset_mode: A Gymnasium ``AutoresetMode``, or its value, such as ``"SameStep"``.

@@ -67,7 +67,7 @@ class GraphDrawing:
         points = axes.get_position().height * axes.figure.bbox.height * 72 / axes.figure.dpi
         width = min(0.06, 0.5 / np.sqrt(size)) * points
         self._outline = min(0.7, width / 20)
-        self._dots = axes.scatter(*spots.T, s=width**2, edgecolors="0.2", zorder=2)
+        self._dots = axes.scatter(spots[:, 0], spots[:, 1], s=width**2, edgecolors="0.2", zorder=2)
         shown = spots if size <= MAX_NUMBERED else spots[:0]
         self._numbers = [axes.text(x, y, "", ha="center", va="center_baseline", size=0.5 * width) for x, y in shown]
         for label, spot in zip(graph.labels if named else (), shown, strict=False):

@@ -7,6 +7,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,12 +22,16 @@ _LOG = logging.getLogger("gym_gcp")
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 8
 _MAX_UNNAMED_COLUMNS = 4
+# What a spreadsheet leaves in place of a label: an error, or a long number cut to six digits.
+_CELL_ERROR = r"#(?:N/A|REF!|VALUE!|NAME\?|NUM!|DIV/0!)"
+_LOST_LABEL = re.compile(rf"{_CELL_ERROR}|\d[.,]\d{{1,5}}E\+[1-9]\d")
 # Patterns start with a newline, not ^, which lets the regex engine skip ahead.
-_IGNORED_ROW = re.compile(r"\n(?:[ \t]*[#%].*|[ \t,;|\"]+(?=\n))")
+_IGNORED_ROW = re.compile(rf"\n(?:(?!{_CELL_ERROR})[ \t]*[#%].*|[ \t,;|\"]+(?=\n))")
 _DECLARED = re.compile(r"\n[#%][ \t]*(vertices|edges):[ \t]*(\d+)(?![\d,.]\d)", re.IGNORECASE)
 _ATTRIBUTES = re.compile(r" \{.*\}[ \t]*(?=\n)")  # as NetworkX writes them
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _INTEGER = re.compile(r"-?(0|[1-9]\d*)")
+_RESPELLED = re.compile(r"\d+[.,]0+|\d([.,]\d+)?e[+-]\d\d", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"[\n \t,;|\"]0\d")
 _ENDPOINT = r"(node|vertex|id)"
 _COLUMN_PAIRS = [
@@ -180,6 +185,8 @@ def _read_table(
         cleaned = [unicodedata.normalize("NFC", name.strip()) for name in names]
         if "" in cleaned:
             raise _bad_row(body, np.argmax(codes == cleaned.index("")) // 2, "needs two vertices")
+        if lost := next(filter(_LOST_LABEL.fullmatch, cleaned), None):
+            raise _bad_row(body, np.argmax(codes == cleaned.index(lost)) // 2, f"has {lost} where a label was lost")
         names = np.array(_as_integers(cleaned) or cleaned, object)
     merged, labels = pd.factorize(names, sort=not isinstance(names[0], str))
     edges = merged[codes].reshape(-1, 2)
@@ -207,10 +214,14 @@ def _parse(body: str, separator: str, dtype: type | None) -> Any:
 
 def _as_integers(names: list[str]) -> list[int] | None:
     """Return the labels as integers, if each is one or is a spreadsheet's spelling of one, such as 3.0."""
-    if all(_INTEGER.fullmatch(name) or re.fullmatch(r"\d+[.,]0+|\d\.\d{15,}e[+-]\d\d", name) for name in names):
-        values = [int(name) if _INTEGER.fullmatch(name) else float(name.replace(",", ".")) for name in names]
-        if all(value == int(value) for value in values):
-            return [int(value) for value in values]
+    spelled = []
+    for name in names:
+        spelled.append(unicodedata.normalize("NFKC", name))
+        if not (_INTEGER.fullmatch(spelled[-1]) or _RESPELLED.fullmatch(spelled[-1])):
+            return None
+    values = [Decimal(name.replace(",", ".")) for name in spelled]
+    if all(value == value.to_integral_value() for value in values):
+        return [int(value) for value in values]
     return None
 
 

@@ -55,7 +55,7 @@ class Tables(NamedTuple):
 
 def _aligned(size: int, dtype: type) -> Array:
     """Zeros that start on a cache line."""
-    room = np.zeros(size + LANES, dtype)
+    room: Array = np.zeros(size + LANES, dtype)
     return room[-room.ctypes.data % 64 // room.itemsize :][:size]
 
 

@@ -45,7 +45,8 @@ def test_sampling_is_always_legal(view, graph):
         return int(torch.distributions.Categorical(logits=logits).sample())
 
     assert is_proper(
-        graph, dict(enumerate(play(gym.make(ONE_WAY, graphs=graph, max_vertices=160), act)[1]["coloring"]))
+        graph,
+        dict(zip(graph, play(gym.make(ONE_WAY, graphs=graph, max_vertices=160), act)[1]["coloring"], strict=False)),
     )
 
 

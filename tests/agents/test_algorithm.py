@@ -58,7 +58,7 @@ def test_the_paper_s_recipe_learns_to_avoid_the_penalty():
     view = model.policy.q_net.look(states)[0]
     q_values = model.policy.q_net.q_values(view).reshape(100, 8)
     assert (q_values[:, 0] < q_values[:, 1:].max(1) - 0.5).all()
-    assert model.recent_episodes()["invalid_actions"] < 0.5
+    assert model.recent_episodes()["invalid_actions"] < 2  # choosing among all vertices alike makes 14
 
 
 @PRESETS

@@ -46,7 +46,7 @@ def test_every_kind_of_source_is_drawn(env_id, tmp_path):
     sources = ["er:n=5,p=0.5", nx.path_graph(4), tmp_path / "three.txt", lambda rng: nx.path_graph(rng.integers(6, 8))]
     env = gym.make(env_id, graphs=sources, max_vertices=7, max_edges=10)
     env.reset(seed=0)
-    assert {len(play(env, first_legal)[1]["coloring"]) for _ in range(80)} == {3, 4, 5, 6, 7}
+    assert {sum(play(env, first_legal)[1]["coloring"] >= 0) for _ in range(80)} == {3, 4, 5, 6, 7}
 
 
 def test_reset_can_name_the_graph(env_id):

@@ -30,7 +30,7 @@ def mostly_legal(observation, generator):
 def assert_last_info(info, env, expected):
     assert {key for key in info if not key.startswith("_") and info[f"_{key}"][env]} == set(expected)
     for key, value in expected.items():
-        np.testing.assert_equal(info[key][env][info[key][env] >= 0] if key == "coloring" else info[key][env], value)
+        np.testing.assert_equal(info[key][env], value)
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
@@ -138,6 +138,13 @@ def test_a_copy_made_mid_episode_has_the_same_future(clone, env_id, vector):
 
 
 def test_gymnasium_s_own_workers():
-    envs = gym.make_vec(ONE_WAY, 2, vectorization_mode="async", vector_kwargs={"context": "spawn"})
-    np.testing.assert_equal(envs.reset(seed=1)[0], gym.make_vec(ONE_WAY, 2).reset(seed=1)[0])
+    graphs = "er:n=2..5,p=0.5"
+    envs = gym.make_vec(ONE_WAY, 3, vectorization_mode="async", vector_kwargs={"context": "spawn"}, graphs=graphs)
+    native = gym.make_vec(ONE_WAY, 3, graphs=graphs)
+    np.testing.assert_equal(envs.reset(seed=1), native.reset(seed=1))
+    for _ in range(100):
+        actions = native.action_masks().argmax(1)
+        theirs, ours = envs.step(actions), native.step(actions)
+        np.testing.assert_equal(theirs[:4], ours[:4])
+        np.testing.assert_equal(theirs[4].get("num_colors"), ours[4].get("num_colors"))
     envs.close()

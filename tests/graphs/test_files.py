@@ -63,6 +63,7 @@ def test_dimacs(read, content, name):
         "1.000000000000000000e+00 2.000000000000000000e+00\n2.000000000000000000e+00 3.000000000000000000e+01\n",
         "1, 2,,\n2, 30,,\n",
         "1|2\n2|30\n",
+        "1E+00,2\n２,3.0E+01\n",
     ],
 )
 def test_edge_lists_of_numbers(read, content):
@@ -115,6 +116,8 @@ def test_declared_vertices_include_isolated_ones(read, rows, labels):
         (b"11\np edge 4 2\n\x00\x80", "g.col.b", "take 4 bytes"),
         (gzip.compress(DIMACS.encode())[:-9], "g.col.gz", "ended before"),
         ("", "g.txt", "no edges"),
+        ("1,2\n#N/A,3\n", "g.csv", "line 2.*#N/A where a label was lost"),
+        ("1,2\n3,1.23457E+11\n", "g.csv", "line 2.*a label was lost"),
         ("1 2\n\n3\n", "g.txt", "line 3.*needs two vertices"),
         ("1 2\n# x\n3 4 5\n", "g.txt", "line 3"),
         ("New York Boston\nBoston Ohio\n", "g.txt", "line 1.*quote names"),

@@ -32,7 +32,7 @@ def test_statistics_of_single_vector_and_sb3_environments():
 
 def test_a_curriculum_counts_episodes():
     env = size_curriculum(gym.make(ONE_WAY, graphs=STAGES), STAGES, episodes=2)
-    assert [len(play(env, first_legal)[1]["coloring"]) for _ in range(7)] == [3, 3, 5, 5, 8, 8, 8]
+    assert [sum(play(env, first_legal)[1]["coloring"] >= 0) for _ in range(7)] == [3, 3, 5, 5, 8, 8, 8]
     envs = size_curriculum(gym.make_vec(ONE_WAY, 2, graphs=STAGES), STAGES, episodes=2)
     observation, sizes = envs.reset()[0], []
     for _ in range(20):

@@ -1,0 +1,56 @@
+"""Every example runs against its real library, on a tiny budget."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+MASKED = ["maskable_ppo", "cleanrl_ppo"]
+OTHER_LIBRARIES = ["tianshou_dqn", "torchrl_ppo", "rllib_ppo"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(name, *arguments):
+        command = [sys.executable, EXAMPLES / f"{name}.py", *arguments]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return run
+
+
+def test_none_is_left_out():
+    others = ["exam_timetable", "sb3_stock", "train_lomac"]
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*MASKED, *OTHER_LIBRARIES, *others}
+
+
+@pytest.mark.parametrize("name", MASKED + OTHER_LIBRARIES)
+def test_a_masked_example_plays_no_invalid_action(name, run, request):
+    if name in OTHER_LIBRARIES and not request.config.getoption("--all-examples"):
+        pytest.skip("needs --all-examples")
+    output = run(name, "--steps", "1000", "--count", "3")
+    assert "invalid actions: 0\n" in output
+    assert "dsatur" in output
+    assert "failed" not in output
+
+
+def test_stock_algorithms(run):
+    assert run("sb3_stock", "--steps", "200").count("of 100 episodes") == 2
+
+
+def test_train_lomac(run, tmp_path):
+    assert run("train_lomac", "--steps", "1100").count(" colors\n") == 2
+    assert (tmp_path / "model.zip").exists()
+
+
+def test_exam_timetable(run, tmp_path):
+    assert "slots: the fewest possible" in run("exam_timetable")
+    assert (tmp_path / "timetable.png").exists()
+    table = "\ufeffStudent;Exam\r\n1;Art\r\n1;Économie\r\n;\r\n2;Économie \r\n2;NA\r\n3;Art\r\n3;NA\r\n4;Solo\r\n"
+    (tmp_path / "table.csv").write_bytes(table.encode())
+    output = run("exam_timetable", "table.csv")
+    assert "3 slots: the fewest possible" in output
+    assert [output.count(exam) for exam in ("Art", "Économie", "NA", "Solo")] == [1] * 4
