@@ -35,7 +35,7 @@ def save(model: "LOMAC", path: storage.Location, include: set[str], exclude: set
     if isinstance(path, str | os.PathLike) and Path(path).suffix == ".safetensors":
         if with_replay:
             raise ValueError("a .safetensors file holds weights only: save the replay buffer to a .zip")
-        storage.write_weights(Path(path), policy.q_net)
+        storage.write_weights(Path(path), policy.q_net, architecture=model.policy_kwargs)
         return
     header = {
         "architecture": model.policy_kwargs,

@@ -75,6 +75,12 @@ class _SymmetricProduct(torch.autograd.Function):
         return _sum_neighbors(gradients[0].contiguous(), *ctx.adjacency), None, None
 
 
+def neighbor_sum(rows: Tensor, indptr: Tensor, indices: Tensor) -> Tensor:
+    """(R, d) -> (R, d): each row's neighbors added up, in a symmetric graph."""
+    total: Tensor = (_SymmetricProduct.apply if rows.requires_grad else _sum_neighbors)(rows, indptr, indices)
+    return total
+
+
 class LocalUpdate(MessagePassing):  # type: ignore[misc]
     """Messages along edges (Eq. 14), then the move of the positions (Eq. 15).
 
@@ -98,8 +104,7 @@ class LocalUpdate(MessagePassing):  # type: ignore[misc]
             edge_index = torch.stack([view.indices.long(), targets])
             local = (messages + self.propagate(edge_index, x=messages)) * view.scale
         else:
-            product = _SymmetricProduct.apply if messages.requires_grad else _sum_neighbors
-            total = view.blocks(product(messages, view.indptr, view.indices))
+            total = view.blocks(neighbor_sum(messages, view.indptr, view.indices))
             mean = view.per_block(view.pool(view.share, messages))
             centered = torch.addcmul(total, view.blocks(view.centering), mean, value=-1).flatten(0, 1)
             local = torch.cat([messages, centered * view.scale], 1)

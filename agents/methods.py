@@ -21,9 +21,14 @@ def lomac(graph: Graph, request: Request) -> Outcome:
     return decode_one(requested_network(request), graph, request)
 
 
-def requested_network(request: Request) -> PseudonodeNetwork:
+def lomac_paper(graph: Graph, request: Request) -> Outcome:
+    """The same for weights that were trained with ``preset="paper"``."""
+    return decode_one(requested_network(request, storage.PRETRAINED.with_stem("paper")), graph, request)
+
+
+def requested_network(request: Request, shipped: Path = storage.PRETRAINED) -> PseudonodeNetwork:
     with off_the_clock():
-        path = storage.find_file(storage.PRETRAINED if request.model is None else request.model)
+        path = storage.find_file(shipped if request.model is None else request.model)
         return _cached_network(path.resolve(), path.stat().st_mtime_ns)
 
 

@@ -1,7 +1,7 @@
 """Model files. They hold JSON and safetensors only, so opening one runs no code.
 
 A model file is a zip of ``model.json`` and one ``.safetensors`` member per group of arrays. A weights file
-is a single safetensors file whose metadata names the architecture.
+is a single safetensors file whose metadata names LOMAC's architecture, or the baseline.
 """
 
 import io
@@ -11,7 +11,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -115,14 +114,10 @@ def _checksum(arrays: dict[str, Array]) -> int:
     return zlib.crc32(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
 
 
-def write_weights(path: Path, network: PseudonodeNetwork) -> None:
-    """Write a weights file atomically."""
+def write_weights(path: Path, network: torch.nn.Module, **description: Any) -> None:
+    """Write a weights file atomically. ``description`` goes into its header."""
     arrays = to_arrays(network.state_dict())
-    header = {
-        "format_version": FORMAT_VERSION,
-        "architecture": asdict(network.architecture),
-        "checksum": _checksum(arrays),
-    }
+    header = {"format_version": FORMAT_VERSION, **description, "checksum": _checksum(arrays)}
     write_atomically(path, safetensors.numpy.save(arrays, {"gym-gcp": to_json(header)}))
 
 

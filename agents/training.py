@@ -19,7 +19,7 @@ from gym_gcp.checks import check_integer
 from gym_gcp.envs.base import DEFAULT_GRAPHS
 from gym_gcp.wrappers.sb3 import make_sb3_vec
 
-PRETRAINED_RECIPE = Path(__file__).with_name("pretrained.toml")
+SHIPPED_RECIPES = ("pretrained", "paper")
 _LOG = logging.getLogger("gym_gcp")
 
 
@@ -52,8 +52,8 @@ class Recipe:
 
 
 def read_recipe(name: str) -> dict[str, Any]:
-    """Return the fields in a TOML file, or in the recipe of the shipped weights for ``"pretrained"``."""
-    path = PRETRAINED_RECIPE if name == "pretrained" else Path(name)
+    """Return the fields in a TOML file, or in the recipe of shipped weights."""
+    path = Path(__file__).with_name(f"{name}.toml") if name in SHIPPED_RECIPES else Path(name)
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:

@@ -1,17 +1,19 @@
-"""Controls for the learned policy: its decoder with the learning, or one shortcut, taken away."""
+"""Controls for the learned methods: each with its learning, or one of the decoder's shortcuts, taken away."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import torch
 
+from gym_gcp.agents.class_view import FREEDOM, RELATIVE_DEGREE, RELATIVE_TRIANGLES
 from gym_gcp.agents.decoding import Shortcuts
 from gym_gcp.agents.methods import decode_one, requested_network
 from gym_gcp.agents.network import Architecture, PseudonodeNetwork
-from gym_gcp.agents.class_view import FREEDOM, RELATIVE_DEGREE, RELATIVE_TRIANGLES
 from gym_gcp.agents.view import View
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
+from gym_gcp.registry import LEARNED_BASELINES
 from gym_gcp.solvers.request import Outcome, Request, off_the_clock
 
 
@@ -58,3 +60,18 @@ def no_components(graph: Graph, request: Request) -> Outcome:
 
 def one_per_pass(graph: Graph, request: Request) -> Outcome:
     return decode_one(requested_network(request), graph, request, Shortcuts(stride=0))
+
+
+@dataclass(frozen=True)
+class _UntrainedBaseline:
+    name: str
+
+    def __call__(self, graph: Graph, request: Request) -> Outcome:
+        with off_the_clock():
+            from gym_gcp.agents.baselines.trainer import baseline_class
+
+            network = baseline_class(self.name).untrained(request.seed or 0)
+        return network.color(graph, request)
+
+
+untrained_eco_dqn, untrained_gnn_gcp, untrained_sat_drl, untrained_mcss = map(_UntrainedBaseline, LEARNED_BASELINES)

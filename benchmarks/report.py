@@ -1,29 +1,28 @@
-"""Benchmark results as CSV files and as Markdown tables."""
+"""The tables of a report."""
 
-import re
-from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from gym_gcp.atomic import set_aside, write_atomically
-from gym_gcp.spreadsheets import to_csv
+from gym_gcp.benchmarks.formats import Table
+from gym_gcp.benchmarks.statistics import paired_interval
+from gym_gcp.benchmarks.suites import COLOR02, PAPER_METHODS
+from gym_gcp.graphs.datasets import CITATION
+
+SIGNIFICANCE = 0.05
 
 
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """Write a table, keeping any previous file."""
-    content = to_csv([table.columns, *table.round(9).astype(object).where(table.notna(), None).to_numpy()])
-    set_aside(path)
-    write_atomically(path, content)
+@cache
+def published() -> pd.DataFrame:
+    """The LOMAC paper's Tables 1, 2, 5, 6 and 7, by group and our name for the method."""
+    return pd.read_csv(Path(__file__).with_name("published.csv"), index_col=["group", "method"])
 
 
-def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Return a table that lines up in a terminal too."""
-    cells = [[re.sub(r"([|<>\[\]\\`*])", r"\\\1", " ".join(cell.split())) for cell in row] for row in [header, *rows]]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+def _published_colors(group: str, method: str) -> str:
+    key = group, "lomac" if method == "lomac_paper" else method
+    return _number(published()["colors"].get(key), "g")
 
 
 def _number(value: Any, form: str) -> str:
@@ -31,19 +30,33 @@ def _number(value: Any, form: str) -> str:
 
 
 def _colors(row: Any, form: str) -> str:
-    return _number(row.colors, form) + (f" ({row.failures} failed)" if row.failures else "")
+    predicted = "" if pd.isna(row.predicted_colors) else f" (predicts {row.predicted_colors:.3g})"
+    return (_number(row.colors, form) + predicted + (f" ({row.failures} failed)" if row.failures else "")).strip()
 
 
-def report(summary: pd.DataFrame) -> str:
-    """Return one table for the groups of many graphs and one for single graphs."""
+def _without_empty_columns(title: str, header: list[str], rows: list[list[str]], note: str = "") -> Table:
+    kept = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    return Table(title, [header[index] for index in kept], [[row[index] for index in kept] for row in rows], note)
+
+
+def summary_tables(summary: pd.DataFrame) -> list[Table]:
+    """One table for the groups of many graphs, one for the paper's real graphs and one for other single graphs."""
     if summary.empty:
-        return "No results."
-    many, single = summary[summary["graphs"] > 1], summary[summary["graphs"] == 1]
-    return "\n\n".join(table(part) for table, part in ((_means, many), (_single_graphs, single)) if len(part))
+        return []
+    single = summary.groupby("group")["graphs"].transform("max") == 1
+    tables, singles = [_means(summary[~single])] if not single.all() else [], summary[single]
+    in_paper = singles["group"].isin([*COLOR02, *CITATION])
+    # Where some methods ran only on the paper's graphs, those get a table of their own, so that means compare.
+    only_there = set(singles["method"][in_paper]) - set(singles["method"][~in_paper])
+    if only_there:
+        own = singles[in_paper & singles["method"].isin([*only_there, *PAPER_METHODS])]
+        tables.append(_single_graphs("The paper's real graphs", own, True))
+        singles = singles[~singles["method"].isin(only_there) & ~singles["group"].isin(CITATION) & (~in_paper).any()]
+    return tables + ([_single_graphs("Single graphs", singles, False)] if len(singles) else [])
 
 
-def _means(summary: pd.DataFrame) -> str:
-    header = ["graphs", "method", "colors", "vs DSATUR/RLF (95%)", "match ratio", "ms", "network chose"]
+def _means(summary: pd.DataFrame) -> Table:
+    header = ["graphs", "method", "colors", "deviation", "paper", "vs DSATUR/RLF (95%)", "match ratio", "ms"]
     rows, previous = [], None
     for row in summary.itertuples():
         partly = f" of {row.proven}" if 0 < row.proven < row.graphs else ""
@@ -52,29 +65,70 @@ def _means(summary: pd.DataFrame) -> str:
                 "" if row.group == previous else f"{row.graphs} x {row.group}",
                 row.method,
                 _colors(row, ".3f"),
+                _number(row.deviation, ".2f"),
+                _published_colors(row.group, row.method),
                 "" if pd.isna(row.margin) else f"{row.difference:+.3f} +- {row.margin:.3f}",
                 _number(row.match_ratio, ".3f") + partly,
                 _number(1000 * row.seconds, ".3f"),
                 _number(row.network_share, ".0%"),
+                _number(row.iterations, ".2f"),
             ]
         )
         previous = row.group
-    return markdown(header, rows)
+    return _without_empty_columns("Means", [*header, "network chose", "iterations"], rows)
 
 
-def _single_graphs(summary: pd.DataFrame) -> str:
-    methods = list(summary["method"].unique())
-    rows = []
+def _single_graphs(title: str, summary: pd.DataFrame, beside_paper: bool) -> Table:
+    methods, rows = list(summary["method"].unique()), []
     for name, runs in summary.groupby("group", sort=False):
-        cells = {row.method: _colors(row, ".0f") for row in runs.itertuples()}
+        cells = {row.method: _colors(row, ".4g") for row in runs.itertuples()}
+        for method in methods if beside_paper else ():
+            if theirs := _published_colors(name, method):
+                cells[method] = f"{cells.get(method) or '-'} / {theirs}"
         rows.append([name, _number(runs["best_known"].iloc[0], ".0f"), *(cells.get(method, "") for method in methods)])
     means = summary.assign(excess=summary["colors"] / summary["best_known"] - 1, ms=1000 * summary["seconds"])
-    for title, column, form in (
-        ("mean excess", "excess", ".1%"),
-        ("match ratio", "match_ratio", ".2f"),
-        ("mean ms", "ms", ".3f"),
-        ("network chose", "network_share", ".0%"),
+    means["reached"] = (summary["colors"] <= summary["best_known"]).where(summary["best_known"].notna()).astype(float)
+    by_method = means.groupby("method")
+    for label, figures, form in (
+        ("mean excess", by_method["excess"].mean(), ".1%"),
+        ("best known reached", by_method["reached"].sum(min_count=1), ".0f"),
+        ("match ratio", by_method["match_ratio"].mean(), ".2f"),
+        ("mean ms", by_method["ms"].mean(), ".3f"),
+        ("network chose", by_method["network_share"].mean(), ".0%"),
     ):
-        by_method = means.groupby("method")[column].mean()
-        rows.append([title, "", *(_number(by_method[method], form) for method in methods)])
-    return markdown(["graph", "best known", *methods], rows)
+        rows += [[label, "", *(_number(figures[method], form) for method in methods)]] if figures.notna().any() else []
+    note = "After a slash: the paper's figure." if beside_paper else ""
+    return Table(title, ["graph", "best known", *methods], rows, note)
+
+
+def significance_table(tests: pd.DataFrame) -> Table:
+    """The paper's Table 4."""
+    groups, rows = list(tests["group"].unique()), []
+    for method, own in tests.groupby("method", sort=False):
+        cells = {
+            row.group: f"{row.difference:+.2f} (p={row.adjusted:.1g})"
+            + (" sig." if row.adjusted < SIGNIFICANCE else "")
+            for row in own.itertuples()
+        }
+        rows.append([method, *(cells.get(group, "") for group in groups)])
+    note = (
+        "The mean of lomac's colors less the method's, and the p-value of a two-sided Wilcoxon signed-rank test over "
+        f"graphs, with Holm's correction for all {len(tests)} tests."
+    )
+    return Table("Significance", ["lomac against", *groups], rows, note)
+
+
+def ablation_table(curves: pd.DataFrame) -> Table:
+    """The paper's Figure 5."""
+    first, last = (
+        curves[curves["steps"] == steps].pivot(index="seed", columns="method", values="colors")
+        for steps in (0, curves["steps"].max())
+    )
+    rows = []
+    for method in curves["method"].unique():
+        difference, margin = paired_interval(last[method] - last.get("full", float("nan")))
+        gap = "" if pd.isna(margin) or method == "full" else f"{difference:+.3f} +- {margin:.3f}"
+        figures = first[method].mean(), last[method].mean(), last[method].std()
+        rows.append([method, str(last[method].count()), *(_number(figure, ".3f") for figure in figures), gap])
+    note = f"Mean colors on fresh ER-40 graphs, before and after {curves['steps'].max():,} steps of training."
+    return Table("Ablations", ["variant", "seeds", "untrained", "trained", "deviation", "vs full (95%)"], rows, note)

@@ -1,141 +1,196 @@
-"""Running methods on a suite's graphs."""
+"""Running methods on suites of graphs."""
 
+import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import math
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
 from tqdm import tqdm
 
+from gym_gcp.atomic import set_aside
+from gym_gcp.auto import usable_cores
+from gym_gcp.benchmarks.jobs import Proof, Run
+from gym_gcp.benchmarks.journal import Journal, opened_journal
+from gym_gcp.benchmarks.options import Options, digest, identify
+from gym_gcp.benchmarks.pool import completed
 from gym_gcp.benchmarks.results import Results
-from gym_gcp.benchmarks.suites import Case, Suite, cases, find_suite
-from gym_gcp.coloring import color
+from gym_gcp.benchmarks.suites import Case, Suite, cases, find_suites
+from gym_gcp.benchmarks.worker import Job, WorkerLostError
 from gym_gcp.registry import find_method
-from gym_gcp.solvers.request import Method
-from gym_gcp.solvers.result import Coloring, MethodFailedError
+from gym_gcp.solvers.request import DEFAULT_TIME_LIMIT, Method
 
-CONTROLS = ("untrained", "plain_rule", "no_merging", "no_peeling", "no_components", "one_per_pass")
-TRAINED = "trained"
-"""The name of ``lomac`` with the user's model."""
-PROOF_VERTICES = 100
-PROOF_CHECKS = 1_000_000_000
-COLUMNS = [
-    *("graph", "group", "num_vertices", "num_edges", "method", "seed", "num_colors", "seconds", "valid"),
-    *("optimum", "best_known", "network_share"),
-]
+TIMEOUT = 600.0
+"""Seconds for a run, beyond its time limit, unless the suite or the caller says otherwise."""
+
 _LOG = logging.getLogger("gym_gcp")
 
 
-@dataclass(frozen=True)
-class Options:
-    """What a run changes about its suites. ``None`` keeps each suite's own choice."""
+class _Entry(NamedTuple):
+    """A job, and what its row says besides its result."""
 
-    methods: Sequence[str] | Mapping[str, str | Method] | None = None
-    model: Path | None = None
-    seed: int = 0
-    time_limit: float | None = None
-    max_checks: int | None = None
-    samples: int | None = None
-    count: int | None = None
-    local: bool = False
+    kind: str
+    facts: dict[str, Any]
+    job: Job
+    timeout: float = math.inf
+
+    @property
+    def key(self) -> str:
+        return json.dumps([self.kind, *(self.facts.get(name) for name in ("graph", "method", "seed"))])
 
 
 def benchmark(*suites: str, **options: Any) -> Results:
-    """Run suites as ``gym-gcp bench`` does. ``options`` are the fields of `Options`.
+    """Run suites as ``gym-gcp bench`` does, and return the results. ``options`` are the fields of `Options`.
 
-    A suite is a name, a graph spec, a data set or a path. ``methods`` may map names to your own methods.
+    A suite is a name, a graph spec, a data set or a path. Ctrl-C returns the runs finished so far.
     """
-    chosen = Options(**options)
-    return run(plan(suites, chosen), chosen)
-
-
-def plan(suites: Sequence[str], options: Options) -> list[tuple[Suite, Case]]:
-    """Load every graph and method, so that a mistake fails before any work."""
-    found = [find_suite(name) for name in suites]
-    for suite in found:
-        methods_of(suite, options)
-    work = ((suite, case) for suite in found for case in cases(suite, options.seed, options.count, options.local))
-    return list({case.name: (suite, case) for suite, case in work}.values())
-
-
-def methods_of(suite: Suite, options: Options) -> dict[str, Method]:
-    names = list(options.methods or suite.methods)
-    if options.model:
-        names.append(TRAINED)
-    elif TRAINED in names:
-        raise ValueError(f"the method {TRAINED} needs --model")
-    entries = {name: f"gym_gcp.benchmarks.controls:{name}" for name in CONTROLS} | {TRAINED: "lomac"}
-    given = options.methods if isinstance(options.methods, Mapping) else {}
-    return {name: find_method(given.get(name) or entries.get(name, name)) for name in names}
-
-
-def run(work: Sequence[tuple[Suite, Case]], options: Options) -> Results:
-    """Color each graph with each method. Ctrl-C returns the graphs finished so far."""
-    rows: list[dict[str, Any]] = []
-    interrupted = False
-    try:
-        for suite, case in tqdm(work, desc="coloring", unit="graph", disable=None):
-            rows += list(_run_case(suite, case, options))
-    except KeyboardInterrupt:
-        interrupted = True
-    counts = dict.fromkeys(("num_colors", "optimum", "best_known"), "Int64")
-    runs = pd.DataFrame(rows, columns=COLUMNS).astype(counts | {"network_share": float, "seconds": float})
-    return Results(runs, interrupted)
-
-
-def _uninterrupted(result: Coloring) -> Coloring:
-    if result.interrupted:
-        raise KeyboardInterrupt
-    return result
-
-
-def _optimum(suite: Suite, case: Case) -> int | None:
-    if case.proven:
-        return case.best_known
-    if not suite.proofs:
-        return None
-    small = case.graph.num_vertices <= PROOF_VERTICES
-    proof = _uninterrupted(color(case.graph, "cp_sat", max_checks=PROOF_CHECKS if small else 0))
-    return proof.num_colors if proof.optimal else None
-
-
-def _run_case(suite: Suite, case: Case, options: Options) -> Iterator[dict[str, Any]]:
-    graph, optimum = case.graph, _optimum(suite, case)
-    shared = {
-        "graph": case.name,
-        "group": case.group,
-        "num_vertices": graph.num_vertices,
-        "num_edges": graph.num_edges,
-        "seed": options.seed,
-        "optimum": optimum,
-        "best_known": case.best_known or optimum,
+    chosen, found = Options(**options), [suite for name in suites for suite in find_suites(name)]
+    methods = {name: method for suite in found for name, method in chosen.methods_for(suite).items()}
+    functions = {name: find_method(method) for name, method in methods.items()}
+    work = [
+        (suite, case)
+        for suite in found
+        for case in cases(suite, chosen.seed, chosen.count, chosen.large_count, chosen.local)
+    ]
+    folder = None if chosen.out is None else Path(chosen.out)
+    settings = {
+        "suites": suites,
+        **chosen.settings(),
+        "version": metadata.version("gym-gcp"),
+        "model": _model_digest(chosen),
     }
-    max_checks = options.max_checks
-    if max_checks is None and options.time_limit is None:
-        max_checks = suite.max_checks
-    for name, method in methods_of(suite, options).items():
-        model = options.model if name == TRAINED or name in CONTROLS else None
+    if folder:
+        settings["methods"] = {name: identify(methods[name], function) for name, function in functions.items()}
+        settings["graphs"] = digest(part for _, case in work for part in (case.graph.indptr, case.graph.indices))
+    if folder and chosen.own_folder:
+        folder /= (
+            f"{re.sub(r'[^A-Za-z0-9]+', '-', ' '.join(suites)).strip('-')[:40]}-{digest([repr(settings).encode()])[:6]}"
+        )
+        chosen = replace(chosen, out=folder)
+    entries = {entry.key: entry for entry in _entries(work, found, chosen)}
+    with opened_journal(folder, settings) as journal:
         try:
-            result = color(
-                graph,
-                method,
-                options.time_limit,
-                max_checks,
-                options.seed,
-                samples=options.samples or suite.samples,
-                model=model,
+            _train(chosen, journal)
+            _work_through(
+                [entry for key, entry in entries.items() if key not in journal.done], methods, chosen, journal
             )
-        except MethodFailedError as error:
-            _LOG.warning("%s failed on %s: %s", name, case.name, error)
-            yield shared | {"method": name, "valid": False}
-            continue
-        chosen = _uninterrupted(result).network_choices
-        yield shared | {
-            "method": name,
-            "num_colors": result.num_colors,
-            "seconds": result.seconds,
-            "valid": True,
-            "network_share": None if chosen is None else chosen / max(graph.num_vertices, 1),
-        }
+            interrupted = False
+        except KeyboardInterrupt:
+            interrupted = True
+        results = _collect(
+            [(entry, journal.done[key]) for key, entry in entries.items() if key in journal.done], journal, interrupted
+        )
+        if folder:
+            results.save(folder)
+            _LOG.warning("the results and reports are in %s", folder)
+    return results
+
+
+def _model_digest(options: Options) -> str | None:
+    """Opening the model also makes a corrupt one fail before any work."""
+    if not options.model:
+        return None
+    from gym_gcp.agents import storage
+
+    return digest(storage.to_arrays(storage.read_network(options.model).state_dict()).values())
+
+
+def _train(options: Options, journal: Journal) -> None:
+    if options.train and "trained" not in journal.done:
+        from gym_gcp.agents.training import train
+
+        path = Path(options.model_for("trained"))
+        resume = "training" in journal.done and path.exists()
+        if not resume:
+            set_aside(path)
+            journal.add("training", True)
+        if train(path, {"steps": options.train, "seed": options.seed}, resume).interrupted:
+            raise KeyboardInterrupt
+        journal.add("trained", True)
+
+
+def _entries(work: Sequence[tuple[Suite, Case]], suites: Sequence[Suite], options: Options) -> Iterator[_Entry]:
+    for suite in suites:
+        steps = (
+            suite.ablation_steps
+            if options.ablation_steps is None or not suite.ablation_steps
+            else options.ablation_steps
+        )
+        if steps and not options.methods:
+            from gym_gcp.benchmarks.ablations import VARIANTS, Ablation
+
+            for seed in _seeds(suite, options):
+                yield from (
+                    _Entry("curve", {"method": name, "seed": seed}, Ablation(name, seed, steps)) for name in VARIANTS
+                )
+    for suite, case in work:
+        graph, place = case.graph, {"graph": case.name, "group": case.group}
+        if suite.proofs and not case.proven:
+            yield _Entry("proof", place, Proof(graph))
+        place = place | {"num_vertices": graph.num_vertices, "num_edges": graph.num_edges}
+        place |= {"best_known": case.best_known or None, "optimum": case.best_known if case.proven else None}
+        budget = {"time_limit": options.time_limit, "max_checks": options.max_checks}
+        if options.time_limit is None:
+            budget = {
+                "time_limit": suite.time_limit,
+                "max_checks": suite.max_checks if options.max_checks is None else options.max_checks,
+            }
+        timeout = options.timeout or (suite.timeout or TIMEOUT) + (budget["time_limit"] or DEFAULT_TIME_LIMIT)
+        for name in options.methods_for(suite):
+            fits = options.methods or graph.num_vertices <= suite.largest.get(name, math.inf)
+            for seed in _seeds(suite, options) if fits else ():
+                arguments = budget | {
+                    "seed": seed,
+                    "samples": options.samples or suite.samples,
+                    "model": options.model_for(name),
+                }
+                yield _Entry("run", place | {"method": name, "seed": seed}, Run(graph, name, arguments), timeout)
+
+
+def _seeds(suite: Suite, options: Options) -> range:
+    return range(options.seed, options.seed + (options.seeds or suite.seeds))
+
+
+def _work_through(entries: list[_Entry], methods: dict[str, str | Method], options: Options, journal: Journal) -> None:
+    workers = options.workers
+    if workers is None:
+        if options.ray:
+            workers = -1
+        elif not all(isinstance(method, str) for method in methods.values()):
+            workers = 0  # a model in memory need not survive pickling
+        else:
+            workers = 1 if "auto" in methods.values() and options.time_limit else usable_cores()
+    finished = completed([(entry.job, entry.timeout) for entry in entries], methods, workers, options.ray)
+    warned = set()
+    with closing(finished):
+        for index, result in tqdm(
+            finished, "runs", len(entries), unit="run", mininterval=0.5 if sys.stderr.isatty() else 15, delay=2
+        ):
+            entry = entries[index]
+            if isinstance(result, WorkerLostError):
+                result = {"status": result.status, "error": result.message}
+            journal.add(entry.key, result)
+            if (
+                "error" in result
+                and (problem := (entry.facts.get("method", entry.kind), result["status"])) not in warned
+            ):
+                warned.add(problem)
+                _LOG.warning("%s %s on %s: %s", *problem, entry.facts.get("graph", "its training"), result["error"])
+
+
+def _collect(done: list[tuple[_Entry, dict[str, Any]]], journal: Journal, interrupted: bool) -> Results:
+    optima = {entry.facts["graph"]: result["optimum"] for entry, result in done if "optimum" in result}
+    runs = []
+    for entry, result in done:
+        if entry.kind == "run":
+            optimum = entry.facts["optimum"] or optima.get(entry.facts["graph"])
+            known = {"optimum": optimum, "best_known": entry.facts["best_known"] or optimum}
+            runs.append(result | entry.facts | known | {"valid": result["status"] == "ok"})
+    curves = [entry.facts | point for entry, result in done for point in result.get("curve", ())]
+    return Results.from_rows(runs, curves, journal.record, interrupted)

@@ -1,4 +1,4 @@
-"""Schedule exams in the fewest time slots, so that no student has two at once. Needs the extra "plot".
+"""Schedule exams in the fewest time slots, so that no student has two at once.
 
 Each exam is a vertex, two exams that share a student are joined, and a color is a slot.
 """

@@ -47,27 +47,30 @@ class VertexScores(nn.Module):
 
 
 def make_env() -> gym.Env:
-    return wrap(gym.make("GraphColoring-OneWay-v0", graphs=GRAPHS, edges=False))
+    env = wrap(gym.make("GraphColoring-OneWay-v0", graphs=GRAPHS, edges=False))
+    return gym.wrappers.TransformReward(env, lambda reward: invalid.append(reward < 0) or reward)
 
+
+invalid = []
 
 envs = DummyVectorEnv([make_env] * ENVS)
 envs.seed(0)
 policy = DiscreteQLearningPolicy(model=VertexScores(), action_space=make_env().action_space, eps_training=0.1)
 optimizer = AdamOptimizerFactory(lr=1e-3)
 dqn = DQN(policy=policy, optim=optimizer, gamma=0.9, n_step_return_horizon=3, target_update_freq=100)
-buffer = VectorReplayBuffer(args.steps + ENVS, ENVS)
+buffer = VectorReplayBuffer(8000, ENVS)  # small, because Tianshou checks all of it after each collection
 dqn.run_training(
     OffPolicyTrainerParams(
         training_collector=Collector(dqn, envs, buffer, exploration_noise=True),
         max_epochs=1,
         epoch_num_steps=args.steps,
-        collection_step_num_env_steps=4 * ENVS,
+        collection_step_num_env_steps=16 * ENVS,
         update_step_num_gradient_steps_per_sample=1 / 32,
         show_progress=False,
         verbose=False,
     )
 )
-print("invalid actions:", (buffer.rew < 0).sum())
+print("invalid actions:", sum(invalid))
 
 method = as_method(lambda seen: policy(Batch(obs=Batch([seen]), info={})).act[0], [wrap], edges=False)
 print(benchmark(GRAPHS, methods={"Tianshou DQN": method, "dsatur": "dsatur"}, count=args.count))

@@ -32,9 +32,12 @@ _SEARCHES = (
 _PROOFS = (Member(backtracking_dsatur, 0.5, 5e8), Member(clique_search, 0.2, 1e9))
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def auto(graph: Graph, request: Request) -> Outcome:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = 1 if math.isfinite(request.max_checks) else min(cores, MAX_THREADS)
+    threads = 1 if math.isfinite(request.max_checks) else min(usable_cores(), MAX_THREADS)
     searches = itertools.islice(itertools.cycle(_SEARCHES), max(len(_SEARCHES), threads))
     members = [*searches, *_PROOFS, Member(partial(_cp_sat, request), 0.5, 1e8, delay=0.1)]
     return descend(graph, request, Portfolio(members, threads))

@@ -9,7 +9,7 @@ from typing import Any
 from gym_gcp.checks import check_integer, check_number
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.interrupts import deferred_interrupt
-from gym_gcp.registry import METHODS, find_method
+from gym_gcp.registry import LANGUAGE_METHODS, LEARNED, METHODS, find_method
 from gym_gcp.solvers.bounds import lower_bound
 from gym_gcp.solvers.descent import count_colors
 from gym_gcp.solvers.fixed import FixedColors
@@ -40,12 +40,15 @@ def color(
         target: A search stops once it has this few colors. Missing it gives a warning.
         fixed: Colors that some vertices must keep. The others reuse them, then take the lowest unused.
         samples: For ``lomac``, return the best of this many passes.
-        model: For ``lomac``, a model file to use in place of the shipped weights.
+        model: For a learned method, a file in place of the shipped weights. For an LLM method, the model's name.
         progress: Called every few milliseconds of a search. See ``seconds``, ``checks`` and ``best`` of its argument.
     """
     solve = find_method(method)
-    if isinstance(method, str) and method in METHODS and method != "lomac" and (samples != 1 or model is not None):
-        raise ValueError(f"samples and model apply to the method lomac, not to {method}")
+    if isinstance(method, str) and method in METHODS:
+        if samples != 1 and not method.startswith("lomac"):
+            raise ValueError(f"samples apply to the method lomac, not to {method}")
+        if model is not None and method not in LEARNED + LANGUAGE_METHODS:
+            raise ValueError(f"model applies to learned methods, not to {method}")
     if time_limit is not None:
         time_limit = check_number("time_limit", time_limit, 0)
     elif max_checks is None:
@@ -67,7 +70,7 @@ def color(
         )
         answer = solve(solved, request)
         seconds = request.seconds
-    colors, bound, network_choices = answer if isinstance(answer, Outcome) else Outcome(answer)
+    colors, bound, network_choices, facts = answer if isinstance(answer, Outcome) else Outcome(answer)
     colors = verify(solved, colors)
     num_colors = count_colors(colors)
     if transformation:
@@ -79,4 +82,4 @@ def color(
         warnings.warn(message + (f", and at least {bound} are needed" if bound > target else ""), stacklevel=2)
     _, *last_improved = request.best or (num_colors, seconds, request.checks)
     effort = request.checks, last_improved[0], int(last_improved[1])
-    return Coloring(original, colors, num_colors, seconds, network_choices, stop.is_set(), *effort, bound)
+    return Coloring(original, colors, num_colors, seconds, network_choices, stop.is_set(), *effort, dict(facts), bound)

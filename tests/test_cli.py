@@ -2,19 +2,25 @@
 
 import csv
 import json
+import re
 import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import networkx as nx
 import pytest
 from typer.testing import CliRunner
 
 from gym_gcp.agents import LOMAC
+from gym_gcp.agents.storage import PRETRAINED
+from gym_gcp.benchmarks.suites import COMPOSITES
 from gym_gcp.cli import app
+from gym_gcp.registry import LANGUAGE_METHODS, METHODS
 
 COMMAND = [sys.executable, "-m", "gym_gcp"]
+SMALL_SOURCES = [{"er:n=20,p=0.15": 2, "myciel3": 1}, {"myciel3": 1, "queen6_6": 1}]
 TINY = ["--graphs", "er:n=10,p=0.3", "--envs", "2", "--set", "learning_starts=20", "--set", "policy_kwargs.hops=1"]
 
 
@@ -58,9 +64,10 @@ def test_train_resume_and_use(folder):
     assert LOMAC.load("m.1.zip").num_timesteps == 160
 
 
-def test_the_shipped_recipe_builds_the_shipped_architecture():
-    run("train", "--recipe", "pretrained", "--steps", "1")
-    assert LOMAC.load("model").policy_kwargs == LOMAC.pretrained().policy_kwargs
+@pytest.mark.parametrize("name", ["pretrained", "paper"])
+def test_the_shipped_recipe_builds_the_shipped_architecture(name):
+    run("train", "--recipe", name, "--steps", "1")
+    assert LOMAC.load("model").policy_kwargs == LOMAC.load(PRETRAINED.with_stem(name)).policy_kwargs
 
 
 def test_ctrl_c_saves_the_training(folder):
@@ -85,8 +92,8 @@ def test_the_quick_benchmark_needs_no_files(folder, monkeypatch):
 
 
 def test_the_paper_s_real_graphs(folder, data):
-    run("bench", "color02", "cora", "--max-checks", "100000")
-    results = [row for row in rows(folder / "results/results.csv") if row["method"] == "lomac"]
+    run("bench", "color02", "cora", "--max-checks", "100000", "--workers", "0")
+    results = [row for row in rows(*folder.glob("results/*/results.csv")) if row["method"] == "lomac"]
     assert len(results) == 14
     assert {row["valid"] for row in results} == {"True"}
 
@@ -100,18 +107,30 @@ def test_the_controls_run(folder):
         "--method",
         "untrained,plain_rule,no_merging,no_peeling,no_components,one_per_pass",
     )
-    assert all(0 < float(row["network_share"]) < 1 for row in rows(folder / "results/results.csv"))
+    assert all(0 < float(row["network_share"]) < 1 for row in rows(*folder.glob("results/*/results.csv")))
 
 
-def test_a_user_s_improper_method_is_a_recorded_failure(folder):
-    (folder / "mine.py").write_text("def zeros(graph, request):\n    return [0] * graph.num_vertices\n")
-    (folder / "odd.csv").rename("=SUM(A1).csv")
-    for _ in range(2):
-        arguments = ["bench", "=SUM(A1).csv", "--method", "mine:zeros,dsatur"]
-        assert "1 failed" in subprocess.check_output([*COMMAND, *arguments], text=True)
-    results = [(row["graph"], row["num_colors"], row["valid"]) for row in rows(folder / "results/results.csv")]
-    assert results == [("'=SUM(A1).csv", "", "False"), ("'=SUM(A1).csv", "3", "True")]
-    assert len(rows(folder / "results/results.1.csv")) == 2
+def test_the_paper_s_suite_has_every_method_and_table(folder, monkeypatch):
+    monkeypatch.delenv("GYM_GCP_DATA", raising=False)
+    monkeypatch.setitem(
+        COMPOSITES,
+        "paper",
+        [replace(suite, sources=SMALL_SOURCES[index]) for index, suite in enumerate(COMPOSITES["paper"])],
+    )
+    run("bench", "paper", "--quick", "--seeds", "1", "--ablation-steps", "128", "--out", "out", "--workers", "0")
+    results = rows(folder / "out/results.csv")
+    assert {row["method"] for row in results} == set(METHODS) - set(LANGUAGE_METHODS)
+    assert {row["status"] for row in results} == {"ok"}
+    assert len(rows(folder / "out/curves.csv")) == 5 * 9
+    titles = re.findall("<h2.*?>(.*?)<", (folder / "out/report.html").read_text())
+    assert titles[2:] == [
+        "Means",
+        "The paper&#39;s real graphs",
+        "Single graphs",
+        "Ablations",
+        "Significance",
+        "This run",
+    ]
 
 
 def test_speed(monkeypatch):

@@ -7,7 +7,7 @@ import networkx as nx
 import psutil
 
 from gym_gcp.agents.algorithm import LOMAC
-from gym_gcp.benchmarks.report import markdown
+from gym_gcp.benchmarks.formats import markdown
 from gym_gcp.benchmarks.speed import Conditions
 from gym_gcp.benchmarks.speed.timing import medians, peak_memory, timed
 from gym_gcp.coloring import color

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 import psutil
 
-from gym_gcp.benchmarks.report import markdown
+from gym_gcp.benchmarks.formats import markdown
 from gym_gcp.benchmarks.speed import Conditions
 from gym_gcp.benchmarks.speed.timing import installed, medians, peak_memory, timed
 from gym_gcp.coloring import color

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gym_gcp.benchmarks.report import markdown
+from gym_gcp.benchmarks.formats import markdown
 from gym_gcp.benchmarks.speed import Conditions
 from gym_gcp.benchmarks.speed.heuristics import write_dimacs
 from gym_gcp.benchmarks.speed.timing import installed, medians
@@ -139,7 +139,7 @@ def _gcol(graph: Graph, seconds: float) -> str:
 def beside_gcol(conditions: Conditions) -> str:
     """``auto`` with 10 s. gcol runs where ``auto`` misses the best known count, since elsewhere it cannot win."""
     graphs, seconds = list(cases(SUITES["dimacs"], 0, local_only=True)), 10 * conditions.scale
-    if not graphs:
+    if not find_local(HEAD_CASE):
         return NO_DATA.format("auto")
     rows, excess, overruns, proven = [], [], [0.0], 0
     for case in graphs:

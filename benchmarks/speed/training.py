@@ -11,7 +11,7 @@ from gym_gcp.agents.algorithm import LOMAC
 from gym_gcp.agents.network import PseudonodeNetwork
 from gym_gcp.agents.states import uncolored_states
 from gym_gcp.agents.training import Recipe
-from gym_gcp.benchmarks.report import markdown
+from gym_gcp.benchmarks.formats import markdown
 from gym_gcp.benchmarks.speed import Conditions
 from gym_gcp.benchmarks.speed.environments import ONE_WAY
 from gym_gcp.benchmarks.speed.timing import timed

@@ -1,51 +1,58 @@
 """``gym-gcp bench`` and ``gym-gcp speed``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from gym_gcp.cli.options import INTERRUPTED, Device, MaxChecks, Seed, TimeLimit
+from gym_gcp.cli.options import INTERRUPTED, LOG, Device, MaxChecks, Seed, TimeLimit
 
 
 def bench_command(
     suites: Annotated[
         list[str],
         Argument(
-            help="quick, random, color02, citation, dimacs, policy, samples, shortcuts; a spec, data set or file."
+            help="quick, paper, random, color02, citation, dimacs, policy, samples, shortcuts, baselines; "
+            "or a spec, data set or file."
         ),
     ],
-    out: Annotated[Path, Option(help="The folder for results.csv and summary.csv.")] = Path("results"),
+    out: Annotated[
+        Path | None, Option(help="The run's folder; give it again to resume. [default: in results/]")
+    ] = None,
     methods: Annotated[list[str] | None, Option("--method", help="Repeat, or separate by commas.")] = None,
     model: Annotated[Path | None, Option(help="A trained model to add, as the method 'trained'.")] = None,
-    train: Annotated[int | None, Option(min=1, help="First train such a model for this many steps.")] = None,
-    count: Annotated[int | None, Option(min=1, help="Graphs from each spec.")] = None,
-    samples: Annotated[int | None, Option(min=1, help="Passes of a learned policy.")] = None,
+    train: Annotated[int | None, Option(help="First train such a model for this many steps.")] = None,
+    llm: Annotated[str | None, Option(help="Adds the language methods: a Hugging Face name, or NAME@URL.")] = None,
+    quick: Annotated[bool, Option("--quick", help="Few graphs, short budgets, and no downloads.")] = False,
+    count: Annotated[int | None, Option(help="Graphs from each spec.")] = None,
+    large_count: Annotated[int | None, Option(help="Graphs from each spec of 200 vertices or more.")] = None,
+    seeds: Annotated[int | None, Option(help="Runs of each method on each graph.")] = None,
+    samples: Annotated[int | None, Option(help="Passes of a learned policy.")] = None,
     local: Annotated[bool, Option("--local", help="Skip data sets that are not under GYM_GCP_DATA.")] = False,
     time_limit: TimeLimit = None,
     max_checks: MaxChecks = None,
+    timeout: Annotated[float | None, Option(help="Seconds after which a run is recorded as a timeout.")] = None,
+    ablation_steps: Annotated[int | None, Option(help="For paper: each ablation's training; 0 skips them.")] = None,
     seed: Seed = 0,
+    workers: Annotated[int | None, Option(help="Processes. [default: one per core]")] = None,
+    ray: Annotated[str | None, Option(help="Run on the Ray cluster at this address, or 'local'.")] = None,
 ) -> None:
     """Compare methods on suites of graphs, verifying every coloring."""
-    from gym_gcp.benchmarks import runner
+    from gym_gcp.benchmarks.runner import benchmark
+    from gym_gcp.benchmarks.suites import QUICK
 
-    if train and model:
-        raise ValueError("give --train or --model, not both")
-    names = [name.strip() for entry in methods or () for name in entry.split(",")]
-    model = out / "model.zip" if train else model
-    options = runner.Options(names, model, seed, time_limit, max_checks, samples, count, local)
-    work = runner.plan(suites, options)
-    out.mkdir(parents=True, exist_ok=True)
-    if train and model:
-        from gym_gcp.agents import training
-
-        if training.train(model, {"steps": train, "seed": seed}).interrupted:
-            raise typer.Exit(INTERRUPTED)
-    results = runner.run(work, options)
-    results.save(out)
+    given: dict[str, Any] = {
+        "methods": [name.strip() for entry in methods or () for name in entry.split(",")],
+        **{"model": model, "train": train, "llm": llm, "seed": seed, "seeds": seeds, "samples": samples},
+        **{"count": count, "large_count": large_count, "local": local or quick, "ablation_steps": ablation_steps},
+        **{"time_limit": time_limit, "max_checks": max_checks, "timeout": timeout},
+    }
+    options = (QUICK if quick else {}) | {name: value for name, value in given.items() if value is not None}
+    results = benchmark(*suites, **options, out=out or "results", own_folder=out is None, workers=workers, ray=ray)
     print(results)
     if results.interrupted:
+        LOG.warning("run the same command again to continue")
         raise typer.Exit(INTERRUPTED)
 
 

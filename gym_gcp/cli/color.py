@@ -1,6 +1,5 @@
 """``gym-gcp color``."""
 
-import importlib
 import math
 import sys
 import tempfile
@@ -29,7 +28,9 @@ def color_command(
     target: Annotated[int | None, Option(min=1, help="Stop searching at this many colors.")] = None,
     fix: Annotated[list[str] | None, Option(help="VERTEX=COLOR, a color that a vertex must keep; repeatable.")] = None,
     samples: Annotated[int, Option(min=1, help="For lomac: keep the best of this many passes.")] = 1,
-    model: Annotated[Path | None, Option(help="A trained model to color with; implies --method lomac.")] = None,
+    model: Annotated[
+        str | None, Option(help="A trained model's file, by default for lomac; or a language model.")
+    ] = None,
     seed: Seed = 0,
     header: Annotated[bool | None, Option(help="Whether an edge list starts with a header row.")] = None,
     index: Annotated[int | None, Option(min=0, help="Which graph, from 0, in a file of several.")] = None,
@@ -42,8 +43,6 @@ def color_command(
     for path, types in ((output, OUTPUT_TYPES), (plot, PLOT_TYPES)):
         if path:
             _check_destination(path, types, file)
-    if plot:
-        importlib.import_module("gym_gcp.graphs.drawing")
     method = "lomac" if model and method == "auto" else method
     fixed = _parse_fixed(graph, fix) if fix else None
     result = color(graph, method, time_limit, max_checks, seed, target, fixed, samples, model, _Progress())

@@ -7,29 +7,47 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from gym_gcp.checks import check_choice
 from gym_gcp.cli.options import INTERRUPTED, LOG, Device
+from gym_gcp.registry import LEARNED_BASELINES
 
 
 def train_command(
-    out: Annotated[Path, Option(help="The model file, which is also the checkpoint.")] = Path("model.zip"),
+    method: Annotated[str, Option(help=f"lomac, {', '.join(LEARNED_BASELINES)}.")] = "lomac",
+    out: Annotated[
+        Path | None, Option(help="The model file, which is also the checkpoint. [default: model.zip]")
+    ] = None,
     graphs: Annotated[list[str] | None, Option(help="A spec or file; repeat to mix. [default: er:n=40,p=0.15]")] = None,
-    steps: Annotated[int | None, Option(help="Environment steps in all. [default: 100000]")] = None,
+    steps: Annotated[
+        int | None, Option(help="Environment steps in all, or a baseline's updates. [default: 100000]")
+    ] = None,
     envs: Annotated[int | None, Option(help="Environments that step together. [default: 16]")] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
     preset: Annotated[str | None, Option(help="default or paper.")] = None,
     settings: Annotated[
         list[str] | None, Option("--set", help="A LOMAC argument in TOML: gamma=0.9, policy_kwargs.hops=2.")
     ] = None,
-    recipe: Annotated[str | None, Option(help="A TOML file of these options, or 'pretrained'.")] = None,
+    recipe: Annotated[str | None, Option(help="A TOML file of these options, or pretrained or paper.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run saved in --out.")] = False,
     checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = 60,
     tensorboard: Annotated[Path | None, Option(help="A folder for TensorBoard curves.")] = None,
     device: Device = "auto",
 ) -> None:
-    """Train LOMAC. Ctrl-C saves the work so far."""
+    """Train LOMAC, or a learned baseline. Ctrl-C saves the work so far."""
+    if check_choice("method", method, ("lomac", *LEARNED_BASELINES)) != "lomac":
+        if envs or preset or settings or recipe or resume or tensorboard or device not in ("auto", "cpu"):
+            raise ValueError(f"{method} takes only --out, --graphs, --steps, --seed and --checkpoint-seconds")
+        from gym_gcp.agents.baselines.trainer import train_baseline
+
+        out = out or Path(f"{method}.safetensors")
+        updates, interrupted = train_baseline(method, out, graphs, steps, seed or 0, checkpoint_seconds)
+        print(f"saved {out} after {updates:,} updates")
+        raise typer.Exit(INTERRUPTED * interrupted)
+
     from gym_gcp.agents.storage import archive_path
     from gym_gcp.agents.training import read_recipe, train
 
+    out = out or Path("model.zip")
     changes = read_recipe(recipe) if recipe else {}
     options = {"graphs": graphs, "steps": steps, "envs": envs, "seed": seed}
     changes |= {key: value for key, value in options.items() if value is not None}

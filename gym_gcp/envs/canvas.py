@@ -1,17 +1,14 @@
 """The picture of an episode: the graph on the left, and the paper's Figure 2 on the right."""
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from gym_gcp.compiled import Array
-from gym_gcp.extras import needs_extra
 from gym_gcp.graphs.drawing import GraphDrawing, palette
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.constructive import dsatur
-
-with needs_extra("plot"):
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
 
 _INCHES, _DPI = (10, 5), 96
 _MAX_LATTICE_POINTS = 4000

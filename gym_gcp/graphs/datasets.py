@@ -69,6 +69,13 @@ def load_dataset(name: str) -> Graph:
     return graph.named(name)
 
 
+def is_at_hand(name: str) -> bool:
+    """Whether a graph of the catalog needs no download. With ``GYM_GCP_DATA`` set, that folder must hold it."""
+    if os.environ.get(DATA_VARIABLE) and catalog()[name].url:
+        return find_local(name) is not None
+    return name.startswith(("myciel", "queen")) or name in _IN_NETWORKX
+
+
 def find_local(name: str) -> Path | None:
     """Search the folder that ``GYM_GCP_DATA`` names, and its subfolders."""
     folder = os.environ.get(DATA_VARIABLE)

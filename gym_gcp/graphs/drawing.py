@@ -4,20 +4,17 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import hsv_to_rgb
+from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.stats import rankdata
 
 from gym_gcp.compiled import Array
-from gym_gcp.extras import needs_extra
 from gym_gcp.graphs.graph import Graph
-
-with needs_extra("plot"):
-    from matplotlib import colormaps
-    from matplotlib.axes import Axes
-    from matplotlib.collections import LineCollection
-    from matplotlib.colors import hsv_to_rgb
-    from matplotlib.figure import Figure
 
 MAX_NUMBERED = 150
 MAX_SPRING_LAYOUT = 499

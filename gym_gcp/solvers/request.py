@@ -3,9 +3,10 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 from numba.core import event
@@ -80,7 +81,7 @@ class Request:
         max_checks: Constraint checks. A search adds what it spends to ``checks``.
         target: A search stops once it has this few colors.
         samples: Passes of a learned policy.
-        model: The file of a trained model, or ``None`` for the shipped one.
+        model: The file of a trained model, or ``None`` for the shipped one; or a language model's name.
         stop: Set by Ctrl-C.
         progress: Called with the request now and then during a search.
         best: The fewest colors that a search has reported, with the seconds and checks at that moment.
@@ -121,11 +122,13 @@ class Outcome(NamedTuple):
     """An integer color for each vertex, with any bound that the method proved.
 
     ``network_choices`` counts the vertices that a learned policy chose, as opposed to forced ones.
+    ``facts`` are other numbers that the method reports, which benchmarks keep.
     """
 
     colors: Array
     lower_bound: int = 0
     network_choices: int | None = None
+    facts: Mapping[str, float] = MappingProxyType({})
 
 
 Method: TypeAlias = Callable[[Graph, Request], Outcome | Array]

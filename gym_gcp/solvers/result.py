@@ -63,6 +63,7 @@ class Coloring:
         interrupted: Whether Ctrl-C cut the search short.
         checks: The constraint checks that a search spent.
         seconds_to_best, checks_to_best: What it had spent when it last improved.
+        facts: Other numbers that the method reports, such as GNN-GCP's ``predicted_colors``.
     """
 
     graph: Graph
@@ -74,6 +75,7 @@ class Coloring:
     checks: int = 0
     seconds_to_best: float = 0.0
     checks_to_best: int = 0
+    facts: dict[str, float] = field(default_factory=dict)
     _proven_bound: int = field(default=0)
 
     @cached_property

@@ -1,10 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
-from gym_gcp.benchmarks.report import markdown
-from gym_gcp.benchmarks.statistics import summarize
+from gym_gcp.benchmarks import Results
+from gym_gcp.benchmarks.statistics import holm, summarize, wilcoxon_tests
 
 
 def test_metrics():
@@ -21,7 +20,7 @@ def test_metrics():
         for method, counts in colors.items()
         for graph, count, optimum in zip("abcd", counts, [4, 4, 4, None], strict=True)
     ]
-    results = pd.DataFrame(rows).assign(seconds=1.0, best_known=np.nan, network_share=np.nan)
+    results = Results.from_rows(rows, [], {}).runs
     summary = summarize(results).set_index("method")
     assert summary["match_ratio"].tolist() == pytest.approx([1 / 3, 1 / 3, 1, 2 / 3])
     assert summary["failures"].tolist() == [0, 0, 0, 1]
@@ -30,5 +29,23 @@ def test_metrics():
     assert (difference - margin, difference + margin) == pytest.approx(interval)
 
 
-def test_names_stay_text_in_tables():
-    assert markdown(["name"], [["a|<b>\nc"]]).splitlines()[2] == r"| a\|\<b\> c |"
+def test_holm():
+    assert holm(np.array([0.03, 0.01, 0.04, 0.5])).tolist() == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+def test_seeds_are_averaged_and_not_counted_as_more_graphs():
+    def colors(method, graph, seed):
+        return 20 + {"lomac": 0, "same": 0, "worse": graph + seed + 1, "absent": 0}[method]
+
+    rows = [
+        {"group": "g", "graph": graph, "method": method, "seed": seed, "valid": method != "absent"}
+        | ({} if method == "absent" else {"num_colors": colors(method, graph, seed)})
+        for method in ("lomac", "same", "worse", "absent")
+        for graph in range(6)
+        for seed in range(3)
+    ]
+    tests = wilcoxon_tests(Results.from_rows(rows, [], {}).runs, "lomac")
+    assert tests.drop(columns="group").to_numpy().tolist() == [
+        ["same", 6, 0, 1, 1],
+        ["worse", 6, -4.5, 2 / 2**6, 4 / 2**6],
+    ]

@@ -1,0 +1,1 @@
+"""The paper's learned and language-model baselines."""

@@ -1,0 +1,129 @@
+"""What the learned baselines share: their interface, their files, and graphs as tensors."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import ClassVar, Self, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gym_gcp.agents import storage
+from gym_gcp.agents.hardware import one_thread
+from gym_gcp.agents.layers import Perceptron, neighbor_sum
+from gym_gcp.agents.states import uncolored_states
+from gym_gcp.compiled import Array
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.solvers.bounds import lower_bound
+from gym_gcp.solvers.constructive import first_fit
+from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.request import Outcome, Request, off_the_clock
+
+Draw: TypeAlias = Callable[[], Graph]
+
+
+class Baseline(nn.Module):
+    """A network with its way of learning and its way of coloring. It runs on the CPU."""
+
+    name: ClassVar[str]
+    updates: ClassVar[int]
+    """The default training budget."""
+    learning_rate: ClassVar[float]
+
+    def lessons(self, draw: Draw, updates: int, generator: np.random.Generator) -> Iterator[Tensor]:
+        """Yield one loss for each update, learning from the graphs that ``draw`` gives."""
+        raise NotImplementedError
+
+    def solve(self, graph: Graph, request: Request, generator: np.random.Generator) -> Outcome:
+        raise NotImplementedError
+
+    @classmethod
+    def untrained(cls, seed: int) -> Self:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            return cls()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        with storage.opened(path) as (header, groups):
+            if header.get("baseline") != cls.name:
+                raise ValueError(f"it holds {header.get('baseline', 'LOMAC')}, not {cls.name}")
+            network = cls.untrained(0)
+            network.load_state_dict(storage.to_tensors(groups["network"]))
+        return network
+
+    def color(self, graph: Graph, request: Request) -> Outcome:
+        if not graph.num_edges:
+            return Outcome(np.zeros(graph.num_vertices, np.int32))
+        with one_thread(), torch.inference_mode():
+            return self.solve(graph, request, np.random.default_rng(request.seed))
+
+
+@dataclass(frozen=True)
+class BaselineMethod:
+    """A baseline as a coloring method, with its shipped weights or the request's model."""
+
+    kind: type[Baseline]
+
+    def __call__(self, graph: Graph, request: Request) -> Outcome:
+        with off_the_clock():
+            path = storage.find_file(request.model or Path(__file__).with_name(f"{self.kind.name}.safetensors"))
+            network = _cached(self.kind, path.resolve(), path.stat().st_mtime_ns)
+        return network.color(graph, request)
+
+
+@lru_cache(maxsize=8)
+def _cached(kind: type[Baseline], path: Path, modified: int) -> Baseline:
+    return kind.load(path)
+
+
+def mlp(inputs: int, width: int, outputs: int) -> nn.Module:
+    return nn.Sequential(Perceptron(inputs, width, 0), nn.Linear(width, outputs))
+
+
+class GraphBatch:
+    """Graphs side by side. ``starts`` is each one's first row, and ``owner`` each row's graph."""
+
+    def __init__(self, graphs: Sequence[Graph]) -> None:
+        states = uncolored_states(graphs)
+        self.starts, sizes = states.starts, np.diff(states.starts)
+        indices = states.indices + np.repeat(self.starts[:-1], np.diff(states.indptr[self.starts]))
+        self.indptr, self.indices = torch.from_numpy(states.indptr), torch.from_numpy(indices)
+        self.owner = torch.from_numpy(np.repeat(np.arange(len(graphs)), sizes))
+        self.sizes, self.degrees = torch.from_numpy(sizes)[:, None], self.indptr.diff()[:, None]
+
+    def neighbor_sum(self, rows: Tensor) -> Tensor:
+        return neighbor_sum(rows, self.indptr, self.indices)
+
+    def sum(self, rows: Tensor) -> Tensor:
+        """(R, d) -> (B, d)."""
+        return rows.new_zeros(len(self.sizes), rows.shape[1]).index_add(0, self.owner, rows)
+
+
+def random_greedy(graph: Graph, generator: np.random.Generator) -> Array:
+    order = generator.permutation(graph.num_vertices).astype(np.int32)
+    return first_fit(graph.indptr, graph.indices, order, np.full(graph.num_vertices, -1, np.int32))
+
+
+def dissolved(colors: Array, generator: np.random.Generator) -> Array:
+    """Return a coloring with one color fewer, in which the smallest class has random colors."""
+    last, smallest = colors.max(), np.bincount(colors).argmin()
+    fewer = np.where(colors == last, smallest, colors)
+    return np.where(colors == smallest, generator.integers(last, size=len(colors)), fewer).astype(np.int32)
+
+
+def descend_from_greedy(
+    graph: Graph, request: Request, generator: np.random.Generator, attempt: Callable[[Array], Array | None]
+) -> Outcome:
+    """Ask ``attempt`` for one color fewer until it fails. The start is greedy, so that DSATUR gets no credit."""
+    colors, bound = random_greedy(graph, generator), lower_bound(graph.indptr, graph.indices)
+    request.improved(count_colors(colors))
+    while count_colors(colors) > max(bound, request.target) and not request.exhausted:
+        if (found := attempt(colors)) is None:
+            break
+        colors = np.unique(found, return_inverse=True)[1]
+        request.improved(count_colors(colors))
+    return Outcome(colors, bound)

@@ -1,0 +1,171 @@
+"""ECO-DQN (Barrett et al.), moved from Max-Cut to coloring: reversible moves at a fixed number of colors."""
+
+import copy
+import itertools
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gym_gcp.agents.baselines.base import (
+    Baseline,
+    BaselineMethod,
+    Draw,
+    GraphBatch,
+    descend_from_greedy,
+    dissolved,
+    random_greedy,
+)
+from gym_gcp.agents.layers import Perceptron
+from gym_gcp.agents.view import best_rows
+from gym_gcp.compiled import Array, kernel
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.solvers.request import Outcome, Request
+
+WIDTH, ROUNDS, FEATURES = 32, 3, 7
+MOVES_PER_VERTEX = 2
+GAMMA, BATCH, PLAYERS, BUFFER, TARGET_UPDATES = 0.95, 32, 16, 5000, 60
+
+
+@kernel
+def _weigh_moves(indptr: Array, indices: Array, colors: Array, num_colors: int) -> tuple[Array, Array, Array]:
+    """Return each vertex's conflicts, its least conflicting other color, and what moving there would gain."""
+    own, target, gain = (
+        np.zeros(len(colors), np.int64),
+        np.zeros(len(colors), np.int64),
+        np.zeros(len(colors), np.int64),
+    )
+    counts = np.zeros(num_colors, np.int64)
+    for v in range(len(colors)):
+        counts[:] = 0
+        for u in indices[indptr[v] : indptr[v + 1]]:
+            counts[colors[u]] += 1
+        own[v], target[v] = counts[colors[v]], (colors[v] + 1) % num_colors
+        for step in range(2, num_colors):
+            if counts[(colors[v] + step) % num_colors] < counts[target[v]]:
+                target[v] = (colors[v] + step) % num_colors
+        gain[v] = own[v] - counts[target[v]]
+    return own, target, gain
+
+
+class Episode:
+    """Up to 2n moves toward a proper coloring with one color fewer than ``proper``."""
+
+    def __init__(self, graph: Graph, proper: Array, generator: np.random.Generator) -> None:
+        self.graph, self.num_colors, self.colors = graph, int(proper.max()), dissolved(proper, generator)
+        self._moves, self._moved_at = 0, np.full(graph.num_vertices, -graph.num_vertices)
+        self._best, self._fewest, self._optima = self.colors.copy(), np.inf, set[bytes]()
+        self._look()
+
+    @property
+    def over(self) -> bool:
+        return not self.conflicts or self._moves == MOVES_PER_VERTEX * len(self.colors)
+
+    def _look(self) -> None:
+        own, self._targets, gain = _weigh_moves(self.graph.indptr, self.graph.indices, self.colors, self.num_colors)
+        self.conflicts, self._at_optimum, size = int(own.sum()) // 2, gain.max() <= 0, len(own)
+        if self.conflicts < self._fewest:
+            self._best, self._fewest = self.colors.copy(), self.conflicts
+        self.features = features = np.empty((size, FEATURES), np.float32)
+        features[:, 0], features[:, 1] = np.minimum(own, 4), np.clip(gain, -4, 4) / 2
+        features[:, 2] = 2 / (1 + (self._moves - self._moved_at) / 2)
+        distance = np.count_nonzero(self.colors != self._best) / size
+        progress = self._moves / (MOVES_PER_VERTEX * size)
+        features[:, 3:] = min(self.conflicts - self._fewest, 8) / 2, distance, (gain > 0).mean(), progress
+
+    def move(self, vertex: int) -> float:
+        """Return the reward: the gain over the best so far, and a little for a new local optimum."""
+        before, self._moves = self._fewest, self._moves + 1
+        self.colors[vertex], self._moved_at[vertex] = self._targets[vertex], self._moves
+        self._look()
+        is_new = self._at_optimum and self.colors.tobytes() not in self._optima
+        if is_new:
+            self._optima.add(self.colors.tobytes())
+        # Finishing pays what the other local optima could have, or it would be better never to finish.
+        return float(before - self._fewest + 0.05 * is_new + (self.conflicts == 0))
+
+
+class EcoDqn(Baseline):
+    name, updates, learning_rate = "eco_dqn", 18_000, 2e-3
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed, self.context = Perceptron(FEATURES, WIDTH, 0), Perceptron(FEATURES + 1, WIDTH, 0)
+        self.messages = nn.ModuleList(Perceptron(2 * WIDTH, WIDTH, 0) for _ in range(ROUNDS))
+        self.mixes = nn.ModuleList(Perceptron(2 * WIDTH, WIDTH, 0) for _ in range(ROUNDS))
+        self.pooled, self.readout = Perceptron(WIDTH, WIDTH, 0), nn.Linear(2 * WIDTH, 1)
+
+    def forward(self, batch: GraphBatch, features: Sequence[Array]) -> Tensor:
+        """Return each vertex's Q-value."""
+        inputs, share = torch.from_numpy(np.concatenate(features)), 1 / batch.degrees.clamp(min=1)
+        relative_degree = batch.degrees / (batch.sum(batch.degrees) / batch.sizes + 1)[batch.owner]
+        states, context = (
+            self.embed(inputs),
+            self.context(torch.cat([batch.neighbor_sum(inputs) * share, relative_degree], 1)),
+        )
+        for message, mix in zip(self.messages, self.mixes, strict=True):
+            heard = message(torch.cat([batch.neighbor_sum(states) * share, context], 1))
+            states = states + mix(torch.cat([states, heard], 1))
+        pooled = self.pooled(batch.sum(states) / batch.sizes)[batch.owner]
+        values: Tensor = self.readout(torch.cat([pooled, states], 1))
+        return values[:, 0]
+
+    def _greedy_rows(self, batch: GraphBatch, features: Sequence[Array]) -> Array:
+        with torch.no_grad():
+            values = self(batch, features).contiguous().numpy()
+        return best_rows(batch.starts, np.ones(len(values), np.bool_), values)
+
+    def solve(self, graph: Graph, request: Request, generator: np.random.Generator) -> Outcome:
+        batch = GraphBatch([graph])
+
+        def attempt(proper: Array) -> Array | None:
+            episode = Episode(graph, proper, generator)
+            while not (episode.over or request.exhausted):
+                episode.move(self._greedy_rows(batch, [episode.features])[0])
+                request.spend(len(graph.indices))
+            return None if episode.conflicts else episode.colors
+
+        return descend_from_greedy(graph, request, generator, attempt)
+
+    def lessons(self, draw: Draw, updates: int, generator: np.random.Generator) -> Iterator[Tensor]:
+        """Double DQN. A player that succeeds goes on with one color fewer, as in `solve`."""
+
+        def begin(last: Episode | None) -> Episode:
+            for _ in range(1000):
+                solved = last is not None and not last.conflicts
+                graph = last.graph if last and solved else draw()
+                proper = (
+                    np.unique(last.colors, return_inverse=True)[1]
+                    if last and solved
+                    else random_greedy(graph, generator)
+                )
+                last = Episode(graph, proper, generator) if proper.max() > 1 else None
+                if last and not last.over:
+                    return last
+            raise ValueError("eco_dqn cannot learn from these graphs: greedy coloring needs at most two colors")
+
+        players, target = [begin(None) for _ in range(PLAYERS)], copy.deepcopy(self)
+        replay: deque[tuple[Graph, Array, int, float, Array, bool]] = deque(maxlen=BUFFER)
+        for update in itertools.count():
+            batch = GraphBatch([player.graph for player in players])
+            actions = self._greedy_rows(batch, [player.features for player in players]) - batch.starts[:-1]
+            for index, (player, action) in enumerate(zip(players, actions.tolist(), strict=True)):
+                if generator.random() < max(1 - 15 * update / updates, 0.05):
+                    action = int(generator.integers(player.graph.num_vertices))
+                before, reward = player.features, player.move(action)
+                replay.append((player.graph, before, action, reward, player.features, not player.over))
+                players[index] = begin(player) if player.over else player
+            if update % TARGET_UPDATES == 0:
+                target.load_state_dict(self.state_dict())
+            drawn = [replay[index] for index in generator.integers(len(replay), size=BATCH)]
+            graphs, befores, taken, rewards, afters, goes_on = zip(*drawn, strict=True)
+            batch = GraphBatch(graphs)
+            with torch.no_grad():
+                future = target(batch, afters)[self._greedy_rows(batch, afters)]
+            returns = torch.tensor(rewards) + GAMMA * torch.tensor(goes_on) * future
+            yield nn.functional.smooth_l1_loss(self(batch, befores)[batch.starts[:-1] + taken], returns)
+
+
+eco_dqn = BaselineMethod(EcoDqn)

@@ -1,0 +1,87 @@
+"""The training loop of the learned baselines."""
+
+import itertools
+import pkgutil
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.utils import update_learning_rate
+from tqdm import tqdm
+
+from gym_gcp.agents import storage
+from gym_gcp.agents.baselines.base import Baseline
+from gym_gcp.agents.hardware import one_thread
+from gym_gcp.agents.schedule import WarmupDecay
+from gym_gcp.atomic import set_aside
+from gym_gcp.checks import check_choice, check_integer
+from gym_gcp.compiled import random_state
+from gym_gcp.envs.source import GraphSource
+from gym_gcp.interrupts import deferred_interrupt
+from gym_gcp.registry import LEARNED_BASELINES, METHODS
+
+GRAPHS = ("er:n=20..60,p=0.15", "er:n=20..60,p=0.15", "ba:n=20..60,m=4")
+MAX_GRADIENT_NORM = 1.0
+
+
+def baseline_class(name: str) -> type[Baseline]:
+    kind: type[Baseline] = pkgutil.resolve_name(METHODS[check_choice("baseline", name, LEARNED_BASELINES)]).kind
+    return kind
+
+
+def fit(
+    network: Baseline, graphs: Any, updates: int, seed: int, rate: WarmupDecay, after_update: Callable[[int], bool]
+) -> None:
+    """Make ``updates`` updates, or stop when ``after_update`` returns false."""
+    source, generator, state = GraphSource(graphs, None, None, False), np.random.default_rng(seed), random_state(seed)
+    optimizer = torch.optim.Adam(network.parameters(), fused=True)
+    lessons = network.lessons(lambda: source.draw(generator, state), updates, generator)
+    with one_thread():
+        for update, loss in enumerate(itertools.islice(lessons, updates), 1):
+            update_learning_rate(optimizer, rate(update))
+            optimizer.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, error_if_nonfinite=True)
+            optimizer.step()
+            if not after_update(update):
+                return
+
+
+def schedule(peak: float, updates: int) -> WarmupDecay:
+    """Eq. 26's shape, fitted to a budget."""
+    return WarmupDecay(peak, peak / 20, updates // 20 + 1, updates + 2)
+
+
+def train_baseline(
+    name: str, out: Path, graphs: Sequence[str] | None, updates: int | None, seed: int, checkpoint_seconds: float
+) -> tuple[int, bool]:
+    """Train and save the weights, now and then and at the end. Return the updates, and whether Ctrl-C came."""
+    network = baseline_class(name).untrained(check_integer("seed", seed, 0, 2**32 - 1))
+    graphs, budget = list(graphs or GRAPHS), check_integer("steps", network.updates if updates is None else updates, 1)
+    check_choice("file type", out.suffix, [".safetensors"])
+    GraphSource(graphs, None, None, False)
+    set_aside(out)
+    bar = tqdm(desc=name, total=budget, unit="update", mininterval=0.5 if sys.stderr.isatty() else 15)
+    started, saved_at = time.process_time(), time.monotonic()
+
+    def save() -> None:
+        recipe = {"graphs": graphs, "updates": bar.n, "seed": seed, "cpu_seconds": round(time.process_time() - started)}
+        storage.write_weights(out, network, baseline=name, recipe=recipe)
+
+    def after_update(_: int) -> bool:
+        nonlocal saved_at
+        bar.update()
+        if time.monotonic() - saved_at >= checkpoint_seconds:
+            save()
+            saved_at = time.monotonic()
+        return not stop.is_set()
+
+    with bar, deferred_interrupt() as stop:
+        save()
+        fit(network, graphs, budget, seed, schedule(network.learning_rate, budget), after_update)
+        save()
+    return bar.n, stop.is_set()
