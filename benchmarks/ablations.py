@@ -1,7 +1,8 @@
 """The paper's Figure 5: its agent without each of three parts, trained with equal budgets."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,7 +22,8 @@ GRAPHS, SCORED_GRAPHS, POINTS = "er:n=40,p=0.15", 300, 8
 PEAK_RATE, GAMMA = 2e-3, 0.95
 
 
-class Ablation(NamedTuple):
+@dataclass(frozen=True)
+class Ablation:
     """One training run. ``full`` reads the six attributes and learns from the environment's reward, as in the paper.
 
     It has our default network size and masks invalid actions, so that it learns within the budget.

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from gym_gcp.coloring import color
 from gym_gcp.graphs.families import queen
@@ -28,7 +29,8 @@ def _warm_up(method: str, model: str | None) -> None:
         _uninterrupted(color(queen(6, 6), method, max_checks=100_000, model=model))
 
 
-class Proof(NamedTuple):
+@dataclass(frozen=True)
+class Proof:
     """CP-SAT on a small graph, and on a large one only the bounds."""
 
     graph: Graph
@@ -39,7 +41,8 @@ class Proof(NamedTuple):
         return {"optimum": proof.num_colors} if proof.optimal else {}
 
 
-class Run(NamedTuple):
+@dataclass(frozen=True)
+class Run:
     """``arguments`` are those of `color`."""
 
     graph: Graph

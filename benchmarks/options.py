@@ -16,8 +16,8 @@ from gym_gcp.checks import check_integer, check_number
 from gym_gcp.registry import LANGUAGE_METHODS, LEARNED_BASELINES, METHODS
 from gym_gcp.solvers.request import Method
 
-CONTROLS = ("untrained", "plain_rule", "no_merging", "no_peeling", "no_components", "one_per_pass")
-CONTROLS += tuple(f"untrained_{name}" for name in LEARNED_BASELINES)
+CONTROLS = ["untrained", "plain_rule", "no_merging", "no_peeling", "no_components", "one_per_pass"]
+CONTROLS += [f"untrained_{name}" for name in LEARNED_BASELINES]
 TRAINED = "trained"
 """The name of ``lomac`` with the user's model."""
 

@@ -89,4 +89,4 @@ class Results:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.runs["status"].value_counts().items())
         status = f"{len(self.runs):,} runs: {counts}." + (" The sweep is not finished." if self.interrupted else "")
         template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-        return jinja2.Template(template, autoescape=True).render(status=status, charts=charts, tables=tables)
+        return str(jinja2.Template(template, autoescape=True).render(status=status, charts=charts, tables=tables))

@@ -130,7 +130,7 @@ def _entries(work: Sequence[tuple[Suite, Case]], suites: Sequence[Suite], option
                     _Entry("curve", {"method": name, "seed": seed}, Ablation(name, seed, steps)) for name in VARIANTS
                 )
     for suite, case in work:
-        graph, place = case.graph, {"graph": case.name, "group": case.group}
+        graph, place = case.graph, dict[str, Any](graph=case.name, group=case.group)
         if suite.proofs and not case.proven:
             yield _Entry("proof", place, Proof(graph))
         place = place | {"num_vertices": graph.num_vertices, "num_edges": graph.num_edges}

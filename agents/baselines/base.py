@@ -71,13 +71,13 @@ class BaselineMethod:
     def __call__(self, graph: Graph, request: Request) -> Outcome:
         with off_the_clock():
             path = storage.find_file(request.model or Path(__file__).with_name(f"{self.kind.name}.safetensors"))
-            network = _cached(self.kind, path.resolve(), path.stat().st_mtime_ns)
+            network = _cached(self, path.resolve(), path.stat().st_mtime_ns)
         return network.color(graph, request)
 
 
 @lru_cache(maxsize=8)
-def _cached(kind: type[Baseline], path: Path, modified: int) -> Baseline:
-    return kind.load(path)
+def _cached(method: BaselineMethod, path: Path, modified: int) -> Baseline:
+    return method.kind.load(path)
 
 
 def mlp(inputs: int, width: int, outputs: int) -> nn.Module:

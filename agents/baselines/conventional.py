@@ -50,7 +50,7 @@ class ConventionalQ(Baseline):
         """Return (B, colors) Q-values, minus infinity where illegal, and which states are unfinished."""
         width = int(states.colors.max()) + 3
         view, (current, used, legal) = graph_view(states, self.encoder.block, True), _choices(states, width)
-        playing = legal.any(1)
+        playing = np.asarray(legal.any(1))
         if not playing.any():
             return torch.zeros(legal.shape), playing
         tensors = TensorView(view, self.encoder.device)
@@ -78,7 +78,7 @@ class ConventionalQ(Baseline):
             waiting = np.flatnonzero(counts == 0)
             if not len(waiting):
                 break
-            batch = [graphs[index] for index in waiting]
+            batch = [graphs[index] for index in waiting.tolist()]
             envs = ConventionalVectorEnv(len(batch), graphs=batch, num_colors=limit, edges=False)
             observation, _ = envs.reset(options={"graph": batch})
             states, playing = uncolored_states(batch), np.ones(len(batch), np.bool_)
