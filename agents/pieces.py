@@ -8,7 +8,7 @@ import numpy as np
 from gym_gcp.agents.states import uncolored_states
 from gym_gcp.compiled import Array, kernel
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.bounds import bound_and_merges
+from gym_gcp.solvers.merging import bound_and_merges
 from gym_gcp.solvers.reductions import gather_pieces, label_components, peel
 
 

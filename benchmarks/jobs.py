@@ -1,8 +1,8 @@
 """The jobs of a sweep: one method on one graph, or the proof of one graph's optimum."""
 
 from collections.abc import Mapping
-from functools import cache
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from gym_gcp.coloring import color
@@ -11,6 +11,7 @@ from gym_gcp.graphs.graph import Graph
 from gym_gcp.registry import LANGUAGE_METHODS, METHODS, find_method
 from gym_gcp.solvers.request import Method, off_the_clock
 from gym_gcp.solvers.result import Coloring, MethodFailedError
+from gym_gcp.solvers.selection import describe
 
 PROOF_VERTICES = 100
 PROOF_CHECKS = 1_000_000_000
@@ -65,3 +66,12 @@ class Run:
         if result.network_choices is not None:
             row["network_share"] = result.network_choices / max(self.graph.num_vertices, 1)
         return row | {"status": "ok"}
+
+
+@dataclass(frozen=True)
+class Features:
+    graph: Graph
+
+    def __call__(self, _: object) -> dict[str, Any]:
+        describe(queen(2, 2))  # so that no first call is timed
+        return {"features": describe(self.graph)}

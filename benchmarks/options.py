@@ -3,6 +3,8 @@
 import hashlib
 import inspect
 import os
+import pickle
+import secrets
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -115,4 +117,7 @@ def identify(method: str | Method, function: Method) -> str:
     if isinstance(method, str):
         module = sys.modules.get(method.partition(":")[0])
         return digest([Path(getattr(module, "__file__", None) or os.devnull).read_bytes()])
-    return digest([cloudpickle.dumps(function), Path(file or os.devnull).read_bytes()])
+    try:
+        return digest([cloudpickle.dumps(function), Path(file or os.devnull).read_bytes()])
+    except (TypeError, pickle.PicklingError):  # nothing shows that it is the same next time, so it never is
+        return secrets.token_hex(8)

@@ -1,6 +1,5 @@
 """What a benchmark returns, and the files that it writes."""
 
-import base64
 import os
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +8,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from gym_gcp.atomic import write_atomically
-from gym_gcp.benchmarks.formats import Table, to_latex, to_markdown
+from gym_gcp.benchmarks.formats import Table, to_markdown
 from gym_gcp.benchmarks.report import ablation_table, significance_table, summary_tables
 from gym_gcp.benchmarks.statistics import summarize, wilcoxon_tests
-from gym_gcp.spreadsheets import to_csv
 
 _COLUMNS = {
     **{"graph": object, "method": object, "seed": "Int64", "num_colors": "Int64", "seconds": float, "valid": bool},
@@ -62,31 +59,24 @@ class Results:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the data as CSV, and the report as Markdown, LaTeX and one self-contained HTML page."""
-        frames = {"results": self.runs, "summary": self.summary, "tests": self.tests, "curves": self.curves}
-        for name, frame in frames.items():
-            if len(frame) or frame is self.runs:
-                cells = frame.astype(object).where(frame.notna(), None).to_numpy()
-                write_atomically(Path(folder, f"{name}.csv"), to_csv([frame.columns, *cells]))
-        facts = [
-            [key, str(value)]
-            for part in ("hardware", "versions", "settings")
-            for key, value in self.record[part].items()
-            if value is not None
-        ]
+        from gym_gcp.benchmarks.charts import colors_against_time, learning_curves
+        from gym_gcp.benchmarks.files import write_frames, write_report
+
+        frames = {"summary": self.summary, "tests": self.tests, "curves": self.curves}
+        write_frames(
+            Path(folder), {"results": self.runs} | {name: frame for name, frame in frames.items() if len(frame)}
+        )
         tables = self._main_tables() + ([significance_table(self.tests)] if len(self.tests) else [])
-        tables.append(Table("This run", ["setting", "value"], facts))
-        for name, write in {"report.md": to_markdown, "report.tex": to_latex, "report.html": self._to_html}.items():
-            write_atomically(Path(folder, name), f"{write(tables)}\n".encode())
-
-    def _to_html(self, tables: Any) -> str:
-        import jinja2
-
-        from gym_gcp.benchmarks.charts import as_svg, colors_against_time, learning_curves
-
         figures = {"Colors against time": colors_against_time(self.summary)} if self.runs["valid"].any() else {}
         figures |= {"Learning curves and ablations": learning_curves(self.curves)} if len(self.curves) else {}
-        charts = {title: base64.b64encode(as_svg(figure)).decode() for title, figure in figures.items()}
+        write_report(Path(folder), self.status(), [*tables, self.record_table()], figures)
+
+    def status(self) -> str:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.runs["status"].value_counts().items())
-        status = f"{len(self.runs):,} runs: {counts}." + (" The sweep is not finished." if self.interrupted else "")
-        template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-        return str(jinja2.Template(template, autoescape=True).render(status=status, charts=charts, tables=tables))
+        return f"{len(self.runs):,} runs: {counts}." + (" The sweep is not finished." if self.interrupted else "")
+
+    def record_table(self) -> Table:
+        facts = self.record["hardware"] | self.record["versions"] | self.record["settings"]
+        return Table(
+            "This run", ["setting", "value"], [[key, str(value)] for key, value in facts.items() if value is not None]
+        )

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from gym_gcp.atomic import set_aside
 from gym_gcp.auto import usable_cores
-from gym_gcp.benchmarks.jobs import Proof, Run
+from gym_gcp.benchmarks.jobs import Features, Proof, Run
 from gym_gcp.benchmarks.journal import Journal, opened_journal
 from gym_gcp.benchmarks.options import Options, digest, identify
 from gym_gcp.benchmarks.pool import completed
@@ -50,13 +50,18 @@ def benchmark(*suites: str, **options: Any) -> Results:
 
     A suite is a name, a graph spec, a data set or a path. Ctrl-C returns the runs finished so far.
     """
-    chosen, found = Options(**options), [suite for name in suites for suite in find_suites(name)]
+    return run_suites(suites, [suite for name in suites for suite in find_suites(name)], Options(**options))
+
+
+def run_suites(suites: Sequence[str], found: Sequence[Suite], chosen: Options) -> Results:
+    """``suites`` are the names under which ``found`` are recorded."""
     methods = {name: method for suite in found for name, method in chosen.methods_for(suite).items()}
     functions = {name: find_method(method) for name, method in methods.items()}
     work = [
         (suite, case)
         for suite in found
         for case in cases(suite, chosen.seed, chosen.count, chosen.large_count, chosen.local)
+        if suite.only is None or case.name in suite.only
     ]
     folder = None if chosen.out is None else Path(chosen.out)
     settings = {
@@ -133,6 +138,8 @@ def _entries(work: Sequence[tuple[Suite, Case]], suites: Sequence[Suite], option
         graph, place = case.graph, dict[str, Any](graph=case.name, group=case.group)
         if suite.proofs and not case.proven:
             yield _Entry("proof", place, Proof(graph))
+        if suite.features:
+            yield _Entry("features", place, Features(graph))
         place = place | {"num_vertices": graph.num_vertices, "num_edges": graph.num_edges}
         place |= {"best_known": case.best_known or None, "optimum": case.best_known if case.proven else None}
         budget = {"time_limit": options.time_limit, "max_checks": options.max_checks}
@@ -148,7 +155,7 @@ def _entries(work: Sequence[tuple[Suite, Case]], suites: Sequence[Suite], option
                 arguments = budget | {
                     "seed": seed,
                     "samples": options.samples or suite.samples,
-                    "model": options.model_for(name),
+                    "model": suite.models.get(name) or options.model_for(name),
                 }
                 yield _Entry("run", place | {"method": name, "seed": seed}, Run(graph, name, arguments), timeout)
 
@@ -186,11 +193,18 @@ def _work_through(entries: list[_Entry], methods: dict[str, str | Method], optio
 
 def _collect(done: list[tuple[_Entry, dict[str, Any]]], journal: Journal, interrupted: bool) -> Results:
     optima = {entry.facts["graph"]: result["optimum"] for entry, result in done if "optimum" in result}
+    features = {entry.facts["graph"]: result["features"] for entry, result in done if "features" in result}
     runs = []
     for entry, result in done:
         if entry.kind == "run":
             optimum = entry.facts["optimum"] or optima.get(entry.facts["graph"])
             known = {"optimum": optimum, "best_known": entry.facts["best_known"] or optimum}
-            runs.append(result | entry.facts | known | {"valid": result["status"] == "ok"})
+            runs.append(
+                features.get(entry.facts["graph"], {})
+                | result
+                | entry.facts
+                | known
+                | {"valid": result["status"] == "ok"}
+            )
     curves = [entry.facts | point for entry, result in done for point in result.get("curve", ())]
     return Results.from_rows(runs, curves, journal.record, interrupted)

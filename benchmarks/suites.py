@@ -1,6 +1,6 @@
 """Suites: which graphs a benchmark colors, and with which methods."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +32,9 @@ class Suite:
         sources: The number of graphs from each spec, data set or path.
         largest: For a slow method, the most vertices that it is run on.
         language: Whether the language methods join, given a model.
+        features: Whether each row also gets its graph's clique features.
+        only: The names of the graphs to keep, if not all.
+        models: A model file for some of the methods.
     """
 
     sources: dict[str, int]
@@ -45,6 +48,9 @@ class Suite:
     ablation_steps: int = 0
     largest: Mapping[str, int] = field(default_factory=dict)
     language: bool = True
+    features: bool = False
+    only: Collection[str] | None = None
+    models: Mapping[str, str] = field(default_factory=dict)
 
 
 class Case(NamedTuple):
@@ -108,7 +114,7 @@ _LIKE_THE_PAPER = Suite(
 )
 _WHOLE_DIMACS = replace(
     SUITES["dimacs"],
-    methods=(*BASELINES, *SEARCHES[1:], "cp_sat", "auto", "lomac"),
+    methods=(*BASELINES, *SEARCHES[1:], "cp_sat", "selected", "auto", "lomac"),
     time_limit=10,
     proofs=False,
     language=False,

@@ -20,7 +20,7 @@ GRAPHS = "er:n=40,p=0.15"
 ENVS = 16
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=200_000, help="environment steps of training")
+parser.add_argument("--steps", type=int, default=60_000, help="environment steps of training")
 parser.add_argument("--count", type=int, default=500, help="fresh graphs to score on")
 args = parser.parse_args()
 torch.manual_seed(0)
@@ -57,7 +57,8 @@ envs = DummyVectorEnv([make_env] * ENVS)
 envs.seed(0)
 policy = DiscreteQLearningPolicy(model=VertexScores(), action_space=make_env().action_space, eps_training=0.1)
 optimizer = AdamOptimizerFactory(lr=1e-3)
-dqn = DQN(policy=policy, optim=optimizer, gamma=0.9, n_step_return_horizon=3, target_update_freq=100)
+# A short horizon suits so small a network: it learns to reuse colors, and to take high degrees first.
+dqn = DQN(policy=policy, optim=optimizer, gamma=0.5, target_update_freq=100)
 buffer = VectorReplayBuffer(8000, ENVS)  # small, because Tianshou checks all of it after each collection
 dqn.run_training(
     OffPolicyTrainerParams(

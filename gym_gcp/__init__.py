@@ -7,11 +7,22 @@ from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.datasets import load_dataset
 from gym_gcp.graphs.files import read_graph, read_graphs
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.graphs.specs import generate
+from gym_gcp.graphs.specs import generate, generate_planted
 from gym_gcp.registry import METHODS
 from gym_gcp.solvers.result import Coloring
 
-__all__ = ["METHODS", "Coloring", "Graph", "as_graph", "color", "generate", "load_dataset", "read_graph", "read_graphs"]
+__all__ = [
+    "METHODS",
+    "Coloring",
+    "Graph",
+    "as_graph",
+    "color",
+    "generate",
+    "generate_planted",
+    "load_dataset",
+    "read_graph",
+    "read_graphs",
+]
 
 # The environments check their own call order and actions, so gym.make need not wrap them.
 for _name, _module in {"OneWay": "one_way", "Conventional": "conventional"}.items():

@@ -23,6 +23,7 @@ METHODS = {
     "weighting": "gym_gcp.solvers.searches:weighting",
     "backtracking_dsatur": "gym_gcp.solvers.searches:backtracking_dsatur",
     "cp_sat": "gym_gcp.solvers.sat:cp_sat",
+    "selected": "gym_gcp.solvers.selection:selected",
     "lomac_paper": "gym_gcp.agents.methods:lomac_paper",
     "eco_dqn": "gym_gcp.agents.baselines.eco_dqn:eco_dqn",
     "gnn_gcp": "gym_gcp.agents.baselines.gnn_gcp:gnn_gcp",
@@ -32,7 +33,7 @@ METHODS = {
     "auto_cot": "gym_gcp.agents.baselines.prompting:auto_cot",
 }
 LEARNED_BASELINES = ("eco_dqn", "gnn_gcp", "sat_drl", "mcss")
-LEARNED = ("lomac", "lomac_paper", *LEARNED_BASELINES)
+LEARNED = ("lomac", "lomac_paper", "selected", *LEARNED_BASELINES)
 LANGUAGE_METHODS = ("least_to_most", "auto_cot")
 
 

@@ -8,6 +8,7 @@ import typer
 from numba.core import event
 
 from gym_gcp.cli.bench import bench_command, speed_command
+from gym_gcp.cli.cliques import cliques_command
 from gym_gcp.cli.color import color_command
 from gym_gcp.cli.options import LOG
 from gym_gcp.cli.train import train_command
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command("color")(color_command)
 app.command("train")(train_command)
 app.command("bench")(bench_command)
+app.command("cliques")(cliques_command)
 app.command("speed")(speed_command)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from gym_gcp.cli.options import INTERRUPTED, LOG, Device, MaxChecks, Seed, TimeLimit
+from gym_gcp.cli.options import INTERRUPTED, LOG, Device, Local, MaxChecks, Ray, Seed, TimeLimit, Workers
 
 
 def bench_command(
@@ -29,14 +29,14 @@ def bench_command(
     large_count: Annotated[int | None, Option(help="Graphs from each spec of 200 vertices or more.")] = None,
     seeds: Annotated[int | None, Option(help="Runs of each method on each graph.")] = None,
     samples: Annotated[int | None, Option(help="Passes of a learned policy.")] = None,
-    local: Annotated[bool, Option("--local", help="Skip data sets that are not under GYM_GCP_DATA.")] = False,
+    local: Local = False,
     time_limit: TimeLimit = None,
     max_checks: MaxChecks = None,
     timeout: Annotated[float | None, Option(help="Seconds after which a run is recorded as a timeout.")] = None,
     ablation_steps: Annotated[int | None, Option(help="For paper: each ablation's training; 0 skips them.")] = None,
     seed: Seed = 0,
-    workers: Annotated[int | None, Option(help="Processes. [default: one per core]")] = None,
-    ray: Annotated[str | None, Option(help="Run on the Ray cluster at this address, or 'local'.")] = None,
+    workers: Workers = None,
+    ray: Ray = None,
 ) -> None:
     """Compare methods on suites of graphs, verifying every coloring."""
     from gym_gcp.benchmarks.runner import benchmark

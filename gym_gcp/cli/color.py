@@ -36,6 +36,7 @@ def color_command(
     index: Annotated[int | None, Option(min=0, help="Which graph, from 0, in a file of several.")] = None,
     output: Annotated[Path | None, Option(help="Write the colors to this .csv or .json file.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the result to this .png, .svg or .pdf file.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Also give clique features and each solver's forecast.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Color the graph in a file, and print each vertex with its color. Ctrl-C gives the best so far."""
@@ -46,19 +47,29 @@ def color_command(
     method = "lomac" if model and method == "auto" else method
     fixed = _parse_fixed(graph, fix) if fix else None
     result = color(graph, method, time_limit, max_checks, seed, target, fixed, samples, model, _Progress())
+    explanation = _explain(graph) if explain else {}
     if output:
         result.save(output)
     if as_json:
-        print(result.to_json())
+        print(result.to_json(**explanation))
     else:
         verdict = "optimal" if result.optimal else f"at least {result.lower_bound} needed"
         print(f"# {result.num_colors} colors ({verdict}) for {graph.num_vertices} vertices and {graph.num_edges} edges")
+        for title, figures in explanation.items():
+            sys.stdout.writelines(f"# {title} {name}: {value:.4g}\n" for name, value in figures.items())
         if not output:
             sys.stdout.writelines(f"{label}\t{value}\n" for label, value in result.colors.items())
     if plot:
         result.plot(plot)
     if result.interrupted:
         raise typer.Exit(INTERRUPTED)
+
+
+def _explain(graph: Graph) -> dict[str, dict[str, float]]:
+    from gym_gcp.solvers.selection import Selector, describe
+
+    features = describe(graph)
+    return {"features": features, "predicted_colors": Selector.load().predict(features)}
 
 
 def _check_destination(path: Path, types: tuple[str, ...], source: Path) -> None:

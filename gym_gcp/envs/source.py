@@ -24,7 +24,7 @@ class Pool(NamedTuple):
     """A source in the form that kernels read. Each array but ``edges`` has one row per item.
 
     Attributes:
-        models: An index into ``MODELS``, or STORED or CALLABLE.
+        models: An index into ``MODELS``, or STORED, or CALLABLE for what is drawn from Python.
         ranges: A spec's parameters.
         stored: A stored graph's vertices, and where its rows of ``edges`` begin and end.
     """
@@ -85,7 +85,7 @@ class GraphSource:
         models, ranges = np.full(count, CALLABLE), np.zeros((count, MAX_PARAMETERS, 2))
         stored, edges, end = np.zeros((count, 3), np.int64), [np.empty((0, 2), np.int32)], 0
         for index, item in enumerate(self._items):
-            if isinstance(item, Spec):
+            if isinstance(item, Spec) and item.model is not None:
                 models[index], ranges[index] = item.model, item.ranges
             elif isinstance(item, Graph):
                 edges.append(item.edges)

@@ -11,18 +11,25 @@ import numpy as np
 from gym_gcp.compiled import Array, kernel, random_below, random_permutation, random_uniform
 
 MODELS = ("er", "ba", "gnm", "geometric", "planted", "planted_ba", "cliques")
-MAX_PARAMETERS = 4
+MAX_PARAMETERS = 9
 
 
 @kernel
-def draw_edges(state: Array, model: int, ranges: Array) -> tuple[int, Array]:
-    """Draw each parameter from its row of ``ranges``, [low, high), then the size and edges of ``MODELS[model]``."""
+def draw_values(state: Array, ranges: Array) -> Array:
+    """Draw each parameter from its row of ``ranges``, [low, high)."""
     values = np.empty(MAX_PARAMETERS)
     for row in range(MAX_PARAMETERS):
         low, high = ranges[row, 0], ranges[row, 1]
         values[row] = low + (high - low) * random_uniform(state) if low < high else low
         if low < high <= values[row]:  # by rounding
             values[row] = low
+    return values
+
+
+@kernel
+def draw_edges(state: Array, model: int, ranges: Array) -> tuple[int, Array]:
+    """Draw the parameters, then the size and edges of ``MODELS[model]``."""
+    values = draw_values(state, ranges)
     n, second, third, fourth = int(values[0]), values[1], values[2], values[3]
     if model == 0:
         return n, erdos_renyi(state, n, second)
@@ -40,7 +47,7 @@ def draw_edges(state: Array, model: int, ranges: Array) -> tuple[int, Array]:
 
 
 @kernel
-def _doubled(edges: Array) -> Array:
+def doubled(edges: Array) -> Array:
     longer = np.empty((2 * len(edges), 2), np.int32)
     for edge in range(len(edges)):
         longer[edge, 0], longer[edge, 1] = edges[edge, 0], edges[edge, 1]
@@ -64,7 +71,7 @@ def erdos_renyi(state: Array, n: int, p: float) -> Array:
         if u >= n:
             return edges[:count]
         if count == len(edges):
-            edges = _doubled(edges)
+            edges = doubled(edges)
         edges[count, 0] = u
         edges[count, 1] = v
         count += 1
@@ -126,7 +133,7 @@ def geometric(state: Array, n: int, r: float) -> Array:
                 break
             if gap**2 + (y[v] - y[u]) ** 2 <= r**2:
                 if count == len(edges):
-                    edges = _doubled(edges)
+                    edges = doubled(edges)
                 edges[count, 0], edges[count, 1] = label[u], label[v]
                 count += 1
     return edges[:count]
@@ -138,6 +145,11 @@ def _hide_classes(state: Array, edges: Array, n: int, k: int) -> Array:
     hidden = random_permutation(state, n)
     for v in range(n):
         hidden[v] %= k
+    return without_inner_edges(edges, hidden)
+
+
+@kernel
+def without_inner_edges(edges: Array, hidden: Array) -> Array:
     count = 0
     for edge in range(len(edges)):
         if hidden[edges[edge, 0]] != hidden[edges[edge, 1]]:

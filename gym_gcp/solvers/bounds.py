@@ -14,21 +14,19 @@ _REFUTATION_CELLS = 4_000_000
 @kernel
 def lower_bound(indptr: Array, indices: Array) -> int:
     """Return the size k of a clique, or k + 1 if k colors are quickly refuted."""
-    return bound_and_merges(indptr, indices)[0]
+    return bound_from_clique(indptr, indices, greedy_clique(indptr, indices))
 
 
 @kernel
-def bound_and_merges(indptr: Array, indices: Array) -> tuple[int, Array]:
+def bound_from_clique(indptr: Array, indices: Array, clique: Array) -> int:
     """As `propagate_clique`, with a short backtracking search for a contradiction too."""
-    n, clique = len(indptr) - 1, greedy_clique(indptr, indices)
-    bound, merged_into = propagate_clique(indptr, indices, clique)
-    if 2 < bound == len(clique) and n * bound <= _REFUTATION_CELLS:
+    bound = propagate_clique(indptr, indices, clique)[0]
+    if 2 < bound == len(clique) and (len(indptr) - 1) * bound <= _REFUTATION_CELLS:
         least, most = _REFUTATION_CHECKS
         tree = new_tree(indptr, indices, clique, bound)
         explore(indptr, indices, tree, min(least + _REFUTATION_PASSES * (indptr[-1] - indptr[0]), most))
-        if tree.status[2] == REFUTED:
-            return bound + 1, np.arange(n)
-    return bound, merged_into
+        return bound + int(tree.status[2] == REFUTED)
+    return bound
 
 
 @kernel

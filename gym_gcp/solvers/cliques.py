@@ -11,54 +11,71 @@ _TENURE = 7
 
 @kernel
 def greedy_clique(indptr: Array, indices: Array) -> Array:
-    """Grow a clique from each vertex in falling order of degree, until a work budget is spent.
-
-    Each adds the common neighbor that has most neighbors among the other common neighbors.
-    """
+    """Grow a clique from each vertex in falling order of degree, until a work budget is spent. Return the largest."""
     n = len(indptr) - 1
-    degree = indptr[1:] - indptr[:-1]
-    best, clique = np.empty(0, np.int32), np.empty(n, np.int32)
-    pool, inner = np.empty(n, np.int32), np.empty(n, np.int32)
-    in_pool, adjacent = np.zeros(n, np.int32), np.zeros(n, np.bool_)
+    best, scratch = np.empty(0, np.int32), np.zeros((5, n), np.int32)
     budget = _CLIQUE_MIN_WORK + _CLIQUE_PASSES * (indptr[-1] - indptr[0])
-    for first in np.argsort(-degree, kind="mergesort"):
-        if degree[first] < len(best) or budget <= 0:
+    for first in np.argsort(indptr[:-1] - indptr[1:], kind="mergesort"):
+        if indptr[first + 1] - indptr[first] < len(best) or budget <= 0:
             break
-        clique[0], size, count = first, 1, 0
-        for u in indices[indptr[first] : indptr[first + 1]]:
-            if degree[u] >= len(best):
-                pool[count], in_pool[u] = u, 1
-                count += 1
-        for u in pool[:count]:
-            inner[u] = 0
-            for w in indices[indptr[u] : indptr[u + 1]]:
-                inner[u] += in_pool[w]
-            budget -= degree[u]
-        while count and size + count > len(best):
-            chosen = pool[0]
-            for u in pool[:count]:
-                if inner[u] > inner[chosen]:
-                    chosen = u
-            clique[size] = chosen
-            size += 1
-            neighbors = indices[indptr[chosen] : indptr[chosen + 1]]
-            adjacent[neighbors] = True
-            before, count = count, 0
-            for place in range(before):
-                u = pool[place]
-                if adjacent[u]:
-                    pool[count] = u
-                    count += 1
-                else:
-                    in_pool[u] = 0
-                    for w in indices[indptr[u] : indptr[u + 1]]:
-                        inner[w] -= 1
-                    budget -= degree[u]
-            adjacent[neighbors] = False
-        in_pool[pool[:count]] = 0
-        if size > len(best):
-            best = clique[:size].copy()
+        size, work = grow_clique(indptr, indices, first, len(best), n > 0, scratch)
+        best, budget = scratch[0, :size].copy() if size > len(best) else best, budget - work
     return best
+
+
+@kernel
+def clique_sizes(indptr: Array, indices: Array, starts: Array, budget: int) -> Array:
+    """Return the size of a plain greedy clique from each of ``starts``, for as many as ``budget`` allows."""
+    sizes, scratch = np.empty(len(starts), np.int64), np.zeros((5, len(indptr) - 1), np.int32)
+    for index, first in enumerate(starts):
+        sizes[index], work = grow_clique(indptr, indices, int64(first), int64(0), len(starts) < 0, scratch)
+        budget -= work
+        if budget <= 0:
+            return sizes[: index + 1]
+    return sizes
+
+
+@bare_kernel
+def grow_clique(
+    indptr: Array, indices: Array, first: int, to_beat: int, careful: bool, scratch: Array
+) -> tuple[int, int]:
+    """Grow a maximal clique in ``scratch[0]``, unless it cannot exceed ``to_beat``. Return its size and the work.
+
+    It adds the first common neighbor, or if ``careful`` the one with most neighbors among the others.
+    """
+    clique, pool, inner, in_pool, adjacent = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    clique[0], size, count, work = first, 1, 0, 0 if careful else 1 + indptr[first + 1] - indptr[first]
+    for u in indices[indptr[first] : indptr[first + 1]]:
+        if indptr[u + 1] - indptr[u] >= to_beat:
+            pool[count], in_pool[u] = u, 1
+            count += 1
+    for u in pool[: count * careful]:
+        inner[u] = 0
+        for w in indices[indptr[u] : indptr[u + 1]]:
+            inner[u] += in_pool[w]
+        work += indptr[u + 1] - indptr[u]
+    while count and size + count > to_beat:
+        chosen = pool[0]
+        for u in pool[: count * careful]:
+            if inner[u] > inner[chosen]:
+                chosen = u
+        clique[size] = chosen
+        size += 1
+        neighbors = indices[indptr[chosen] : indptr[chosen + 1]]
+        for u in neighbors:
+            adjacent[np.uint32(u)] = chosen + 1  # true of the graph, so it never needs clearing
+        before, count, work = count, 0, work + (0 if careful else len(neighbors) + count)
+        for place in range(before):
+            u = pool[count] = pool[place]
+            stays = adjacent[np.uint32(u)] == chosen + 1
+            count, in_pool[np.uint32(u)] = count + stays, stays
+            if careful and not stays:
+                for w in indices[indptr[u] : indptr[u + 1]]:
+                    inner[w] -= 1
+                work += indptr[u + 1] - indptr[u]
+    for u in pool[:count]:
+        in_pool[u] = 0
+    return size, int64(work)
 
 
 @bare_kernel

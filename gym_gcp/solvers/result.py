@@ -93,14 +93,14 @@ class Coloring:
         """Whether ``num_colors`` is proven to be the fewest."""
         return self.num_colors == self.lower_bound
 
-    def to_json(self) -> str:
+    def to_json(self, **more: Any) -> str:
         """The colors by label, the bounds and the graph's size. JSON's keys are text, whatever the labels were."""
         colors = dict(zip(map(str, self.graph.labels), self.array.tolist(), strict=True))
         if len(colors) < self.graph.num_vertices:
             raise ValueError("two labels are the same as text, so JSON cannot tell them apart")
         facts = {key: getattr(self, key) for key in ("num_colors", "lower_bound", "optimal")}
         sizes = {"num_vertices": self.graph.num_vertices, "num_edges": self.graph.num_edges}
-        return json.dumps({"colors": colors} | facts | sizes)
+        return json.dumps({"colors": colors} | facts | sizes | more)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a ``.csv`` file with the columns ``vertex`` and ``color``, or a ``.json`` file."""

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from gym_gcp import color, generate
-from gym_gcp.graphs.specs import FAMILIES, Spec
+from gym_gcp.graphs.generators import MODELS
+from gym_gcp.graphs.specs import Spec
 
 EXAMPLES = {
     "er": "er:n=1..60,p=0..1",
@@ -18,7 +19,7 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", MODELS)
 def test_graphs_are_seeded_and_within_capacity(family):
     spec, graphs = Spec(EXAMPLES[family]), generate(EXAMPLES[family], 400, seed=1)
     assert max(graph.num_vertices for graph in graphs) == spec.max_vertices

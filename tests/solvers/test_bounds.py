@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from gym_gcp import as_graph, color, generate, load_dataset
 from gym_gcp.compiled import random_state
-from gym_gcp.solvers.bounds import bound_and_merges
 from gym_gcp.solvers.constructive import first_fit
+from gym_gcp.solvers.merging import bound_and_merges
 from gym_gcp.solvers.proofs import clique_search
 from gym_gcp.solvers.reductions import reduce
 from gym_gcp.solvers.result import verify
@@ -26,13 +26,13 @@ def test_the_exact_methods_agree(spec):
         assert color(graph, "dsatur").lower_bound <= results[0].num_colors
 
 
-@given(graphs(10))
+@given(graphs(10) | st.builds(nx.barabasi_albert_graph, st.integers(8, 13), st.integers(2, 4), st.integers(0, 999)))
 def test_merging_forced_vertices_keeps_the_bound_reachable(original):
     graph = as_graph(original)
     bound, merged_into = bound_and_merges(graph.indptr, graph.indices)
     merged = nx.relabel_nodes(original, dict(enumerate(merged_into.tolist())))
     assert nx.number_of_selfloops(merged) == 0
-    assert bound < chromatic_number(original) or chromatic_number(merged) == bound
+    assert bound < chromatic_number(original) or chromatic_number(merged) == bound == chromatic_number(original)
 
 
 @given(graphs(25), st.integers(1, 6))

@@ -1,0 +1,41 @@
+"""Clique statistics of a graph, as in "Cliques to Colors"."""
+
+import numpy as np
+
+from gym_gcp.compiled import random_permutation, random_state
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.solvers.cliques import clique_sizes
+from gym_gcp.solvers.request import solving_clock
+
+BUDGET = 20_000_000
+"""Adjacency entries to read: enough to start from every vertex of G(1000, 0.5)."""
+
+SIZE_FEATURES = ("vertices", "density")
+CLIQUE_FEATURES = (
+    *("clique_min", "clique_max", "clique_mean", "clique_median", "clique_variance", "clique_variation"),
+    *("clique_entropy", "clique_size_entropy", "clique_seconds"),
+    *(f"clique_{name}_per_vertex" for name in ("min", "max", "median")),
+    *(f"clique_{name}_of_max" for name in ("min", "mean", "median")),
+)
+
+
+def clique_features(graph: Graph) -> dict[str, float]:
+    """Summarize the sizes of greedy cliques, one from each vertex in a fixed random order, within a budget.
+
+    ``clique_variation`` is the deviation over the mean. ``clique_entropy`` is that of the sizes as shares of
+    their sum, as in the paper, and ``clique_size_entropy`` that of their histogram.
+    """
+    started, n = solving_clock(), max(graph.num_vertices, 1)
+    sizes = clique_sizes(graph.indptr, graph.indices, random_permutation(random_state(0), graph.num_vertices), BUDGET)
+    sizes = sizes if len(sizes) else np.zeros(1, np.int64)
+    low, high, mean, median = sizes.min(), sizes.max(), sizes.mean(), np.median(sizes)
+    shares = [counts[counts > 0] / max(counts.sum(), 1) for counts in (sizes, np.bincount(sizes))]
+    values = [
+        *(graph.num_vertices, len(graph.indices) / max(n * (n - 1), 1)),
+        *(low, high, mean, median, sizes.var(), sizes.std() / max(mean, 1)),
+        *((share * np.log(1 / share)).sum() for share in shares),
+        solving_clock() - started,
+        *np.array([low, high, median]) / n,
+        *np.array([low, mean, median]) / max(high, 1),
+    ]
+    return dict(zip(SIZE_FEATURES + CLIQUE_FEATURES, map(float, values), strict=True))

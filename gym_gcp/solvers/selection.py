@@ -1,0 +1,110 @@
+"""Predicting each solver's colors from a graph's features, and running the search that is predicted to win."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+
+from gym_gcp.atomic import write_atomically
+from gym_gcp.compiled import Array
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.solvers import searches
+from gym_gcp.solvers.constructive import dsatur
+from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.features import clique_features
+from gym_gcp.solvers.request import Outcome, Request, off_the_clock
+
+SHIPPED = Path(__file__).with_name("selector.safetensors")
+FORMAT_VERSION = 1
+CANDIDATES = (
+    "tabucol",
+    "partialcol",
+    "hybrid_ea",
+    "head",
+    "antcol",
+    "hill_climbing",
+    "weighting",
+    "backtracking_dsatur",
+)
+
+
+def describe(graph: Graph) -> dict[str, float]:
+    """Return the clique features, DSATUR's colors, their ratio to the largest clique, and the degrees' spread."""
+    features, colors = clique_features(graph), count_colors(dsatur(graph.indptr, graph.indices))
+    spread = graph.degrees.std() / graph.degrees.mean() if graph.num_edges else 0
+    ratio = colors / max(features["clique_max"], 1)
+    return features | {"dsatur_colors": colors, "dsatur_per_clique": ratio, "degree_variation": float(spread)}
+
+
+@dataclass(frozen=True)
+class Selector:
+    """A forest as plain arrays. Its leaves hold each solver's colors as a multiple of DSATUR's.
+
+    Attributes:
+        arrays: For each node its ``feature``, ``threshold``, ``children`` and ``value``, and each tree's ``roots``.
+            A leaf is its own child.
+        seconds: The time limit under which the solvers were measured.
+    """
+
+    arrays: dict[str, Array]
+    features: list[str]
+    solvers: list[str]
+    seconds: float
+
+    def predict(self, features: Mapping[str, float]) -> dict[str, float]:
+        """Return each solver's expected colors, given the result of `describe`."""
+        inputs, forest = np.array([features[name] for name in self.features], np.float32), self.arrays
+        nodes = forest["roots"]
+        for _ in range(len(forest["feature"])):
+            right = inputs[forest["feature"][nodes]] > forest["threshold"][nodes]
+            nodes, before = forest["children"][nodes, right.astype(np.int64)], nodes
+            if (nodes == before).all():
+                break
+        colors = features["dsatur_colors"] * forest["value"][nodes].mean(0, dtype=np.float64)
+        return dict(zip(self.solvers, colors.tolist(), strict=True))
+
+    def choose(self, features: Mapping[str, float]) -> str:
+        predicted = self.predict(features)
+        return min(CANDIDATES, key=predicted.__getitem__)
+
+    def save(self, path: Path) -> None:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "features": self.features,
+            "solvers": self.solvers,
+            "seconds": self.seconds,
+        }
+        write_atomically(path, safetensors.numpy.save(self.arrays, {"gym-gcp": json.dumps(header)}))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] = SHIPPED) -> Self:
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                header = json.loads((file.metadata() or {})["gym-gcp"])
+            if header.pop("format_version") > FORMAT_VERSION:
+                raise ValueError("it needs a newer gym-gcp")
+            selector = cls(safetensors.numpy.load_file(path), **header)
+            selector.choose(describe(Graph.from_edges(1, [])))
+        except (safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is corrupt or is not a selector: {error}") from None
+        return selector
+
+
+@lru_cache(maxsize=2)
+def _cached(path: Path, modified: int) -> Selector:
+    return Selector.load(path)
+
+
+def selected(graph: Graph, request: Request) -> Outcome:
+    """Run the one search that the selector expects to win. The features count toward the time limit."""
+    with off_the_clock():
+        path = Path(request.model or SHIPPED).resolve()
+        selector = _cached(path, path.stat().st_mtime_ns)
+    outcome: Outcome = getattr(searches, selector.choose(describe(graph)))(graph, request)
+    return outcome
