@@ -19,6 +19,7 @@ from gym_gcp.agents.classes import (
     rows_of_state,
 )
 from gym_gcp.agents.graph_view import graph_view
+from gym_gcp.agents.hardware import one_thread
 from gym_gcp.agents.pieces import split_graphs
 from gym_gcp.agents.states import States, offsets
 from gym_gcp.agents.subgraphs import induced
@@ -89,6 +90,7 @@ class _Progress(NamedTuple):
     chosen: Array
 
 
+@one_thread()
 def decode(
     scorer: Scorer, graphs: Sequence[Graph], samples: int = 1, seed: int | None = 0, shortcuts: Shortcuts | None = None
 ) -> Decoded:

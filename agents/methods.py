@@ -6,7 +6,6 @@ from typing import Any
 
 from gym_gcp.agents import storage
 from gym_gcp.agents.decoding import Scorer, Shortcuts, decode
-from gym_gcp.agents.hardware import one_thread
 from gym_gcp.agents.network import PseudonodeNetwork
 from gym_gcp.coloring import color
 from gym_gcp.graphs.convert import as_graph
@@ -38,8 +37,7 @@ def _cached_network(path: Path, modified: int) -> PseudonodeNetwork:
 
 
 def decode_one(scorer: Scorer, graph: Graph, request: Request, shortcuts: Shortcuts | None = None) -> Outcome:
-    with one_thread():
-        colors, chosen = decode(scorer, [graph], request.samples, request.seed, shortcuts)
+    colors, chosen = decode(scorer, [graph], request.samples, request.seed, shortcuts)
     return Outcome(colors[0], network_choices=int(chosen[0]))
 
 
@@ -50,8 +48,7 @@ def color_with(network: PseudonodeNetwork, graphs: Any, samples: int, seed: int 
     converted = [as_graph(graph) for graph in graphs]
     free = [graph for graph in converted if not graph.fixed]
     started = solving_clock()
-    with one_thread():
-        colors, chosen = decode(network, free, samples, seed)
+    colors, chosen = decode(network, free, samples, seed)
     seconds = (solving_clock() - started) / max(len(free), 1)
     batch = (
         Coloring(graph, verify(graph, array), count_colors(array), seconds, int(choices), seconds_to_best=seconds)

@@ -161,7 +161,7 @@ def _entries(work: Sequence[tuple[Suite, Case]], suites: Sequence[Suite], option
 
 
 def _seeds(suite: Suite, options: Options) -> range:
-    return range(options.seed, options.seed + (options.seeds or suite.seeds))
+    return range(options.seed, options.seed + int(min(options.seeds or suite.seeds, suite.max_seeds)))
 
 
 def _work_through(entries: list[_Entry], methods: dict[str, str | Method], options: Options, journal: Journal) -> None:

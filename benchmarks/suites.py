@@ -1,5 +1,6 @@
 """Suites: which graphs a benchmark colors, and with which methods."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -44,6 +45,7 @@ class Suite:
     timeout: float | None = None
     samples: int = 1
     seeds: int = 1
+    max_seeds: float = math.inf
     proofs: bool = True
     ablation_steps: int = 0
     largest: Mapping[str, int] = field(default_factory=dict)
@@ -84,7 +86,7 @@ SUITES = {
         proofs=False,
     ),
     "samples": Suite(
-        _random(dict.fromkeys((20, 40, 60), 1000), ("er:n={},p=0.15",)),
+        _random(dict.fromkeys((20, 40, 60), 500), ("er:n={},p=0.15",)),
         ("lomac", "untrained", "plain_rule"),
         samples=64,
     ),
@@ -100,7 +102,9 @@ SUITES = {
         proofs=False,
     ),
     "baselines": Suite(
-        {"er:n=40,p=0.15": 200}, tuple(f"{kind}{name}" for name in LEARNED_BASELINES for kind in ("", "untrained_"))
+        {"er:n=40,p=0.15": 40},
+        tuple(f"{kind}{name}" for name in LEARNED_BASELINES for kind in ("", "untrained_")),
+        seeds=5,
     ),
 }
 _LIKE_THE_PAPER = Suite(
@@ -117,6 +121,7 @@ _WHOLE_DIMACS = replace(
     methods=(*BASELINES, *SEARCHES[1:], "cp_sat", "selected", "auto", "lomac"),
     time_limit=10,
     proofs=False,
+    max_seeds=1,
     language=False,
 )
 COMPOSITES = {"paper": [_LIKE_THE_PAPER, _WHOLE_DIMACS]}

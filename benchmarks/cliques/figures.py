@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from gym_gcp.benchmarks.cliques.forests import INPUTS, TARGETS
 from gym_gcp.benchmarks.formats import Table
 
-_LABELS = {"control": "size and density", "cliques": "cliques", "both": "both"}
+_LABELS = {"control": "size and density", "cliques": "cliques (the paper)", "both": "both, with ratios"}
 
 
 def score_table(scores: pd.DataFrame) -> Table:

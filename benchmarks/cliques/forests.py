@@ -8,45 +8,59 @@ import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
 
-from gym_gcp.solvers.features import CLIQUE_FEATURES, SIZE_FEATURES
+from gym_gcp.solvers.features import CLIQUE_FEATURES, RATIO_FEATURES, SIZE_FEATURES, ratios
 from gym_gcp.solvers.selection import CANDIDATES, Selector
 
 TARGETS = {"colors": "num_colors", "seconds": "seconds_to_best", "checks": "checks_to_best"}
-INPUTS = {"control": SIZE_FEATURES, "cliques": CLIQUE_FEATURES, "both": SIZE_FEATURES + CLIQUE_FEATURES}
+INPUTS = {
+    "control": (*SIZE_FEATURES, "random_colors"),
+    "cliques": CLIQUE_FEATURES,
+    "both": SIZE_FEATURES + CLIQUE_FEATURES + RATIO_FEATURES,
+}
+# The paper's forest, "cliques", predicts colors directly. The others predict the log of their ratio to this.
+_COLOR_UNITS = {"control": "random_colors", "both": "clique_max"}
 TREES, REPEATS = 100, 10
 SELECTOR_FEATURES = [
     *(name for name in INPUTS["both"] if name != "clique_seconds"),  # it would make the choice depend on the machine
     *("dsatur_colors", "dsatur_per_clique", "degree_variation"),
 ]
-_DIFFERENCE_WEIGHT = 4
+_MAX_REGRET = 0.1
+"""A search that happens on a hidden coloring wins by far, and by luck: such cases must not steer the forest."""
+_VALUE_SHRINK = 10  # so that the splits follow the regrets more than the colors
+
+
+class _Forest:
+    def __init__(self, runs: pd.DataFrame, column: str, name: str) -> None:
+        self._features, self._unit = list(INPUTS[name]), _COLOR_UNITS.get(name) if column == "num_colors" else None
+        truth = runs[column].to_numpy(float)
+        target = np.log(truth / runs[self._unit]) if self._unit else truth
+        self._forest = RandomForestRegressor(TREES, random_state=0).fit(runs[self._features].to_numpy(), target)
+
+    def predict(self, runs: pd.DataFrame) -> Any:
+        predicted = self._forest.predict(runs[self._features].to_numpy())
+        return np.exp(predicted) * runs[self._unit].to_numpy() if self._unit else predicted
 
 
 def score_forests(runs: pd.DataFrame, solvers: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return held-out R² for each solver, target and set of inputs, and each feature's permutation importance."""
+    """Return held-out R² for each solver, target and set of inputs, and the importances in the paper's forest."""
     scores, importances, generator = [], [], np.random.default_rng(0)
     for solver in solvers:
         own = runs[runs["method"] == solver]
+        own = own.assign(**ratios(own))
         train, test = own[~own["held_out"]], own[own["held_out"]]
         for target, column in TARGETS.items():
             if len(test) < 2 or own[column].nunique() < 2:
                 continue
-            row, truth = (
-                {"solver": solver, "target": target, "trained on": len(train), "held out": len(test)},
-                test[column].to_numpy(float),
-            )
-            for name, features in INPUTS.items():
-                inputs = test[list(features)].to_numpy()
-                forest = RandomForestRegressor(TREES, random_state=0).fit(
-                    train[list(features)].to_numpy(), train[column].to_numpy(float)
-                )
-                row[name] = r2_score(truth, forest.predict(inputs))
-            scores.append(row)
-            for index, feature in enumerate(features):
-                copies = np.tile(inputs, (REPEATS, 1, 1))
-                copies[:, :, index] = generator.permuted(copies[:, :, index], axis=1)
-                predictions = forest.predict(copies.reshape(-1, len(features))).reshape(REPEATS, -1)
-                loss = row["both"] - np.mean([r2_score(truth, predicted) for predicted in predictions])
-                importances.append({"solver": solver, "target": target, "feature": feature, "importance": loss})
+            place, truth = {"solver": solver, "target": target}, test[column].to_numpy(float)
+            fitted = {name: _Forest(train, column, name) for name in INPUTS}
+            row = {name: r2_score(truth, forest.predict(test)) for name, forest in fitted.items()}
+            scores.append(place | {"trained on": len(train), "held out": len(test)} | row)
+            copies = pd.concat([test[list(CLIQUE_FEATURES)]] * REPEATS)
+            for feature in CLIQUE_FEATURES:
+                shuffled = generator.permuted(copies[feature].to_numpy().reshape(REPEATS, -1), axis=1)
+                predictions = fitted["cliques"].predict(copies.assign(**{feature: shuffled.ravel()}))
+                left = np.mean([r2_score(truth, predicted) for predicted in predictions.reshape(REPEATS, -1)])
+                importances.append(place | {"feature": feature, "importance": row["cliques"] - left})
     return pd.DataFrame(scores), pd.DataFrame(importances)
 
 
@@ -55,32 +69,30 @@ def _colors(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def train_selector(runs: pd.DataFrame, solvers: Sequence[str], seconds: float) -> Selector:
-    """Fit one forest to all solvers. Differences between the searches weigh more than what they have in common."""
+    """Fit one forest to all solvers' colors and regrets."""
     colors = _colors(runs)[list(solvers)].dropna()
-    features = runs.groupby("graph")[SELECTOR_FEATURES].first().loc[colors.index]
-    ratios = colors.div(features["dsatur_colors"], axis=0)
-    common = ratios[list(CANDIDATES)].mean(axis=1).to_numpy()[:, None]
-    weights = np.where(np.isin(solvers, CANDIDATES), _DIFFERENCE_WEIGHT, 1)
-    forest = RandomForestRegressor(40, min_samples_leaf=3, max_features=0.5, random_state=0)
-    forest.fit(features.to_numpy(), np.column_stack([common, weights * (ratios.to_numpy() - common)]))
-    return Selector(
-        _as_arrays([tree.tree_ for tree in forest.estimators_], weights), SELECTOR_FEATURES, list(solvers), seconds
-    )
+    features = runs.assign(**ratios(runs)).groupby("graph")[SELECTOR_FEATURES].first().loc[colors.index]
+    multiples = colors.div(features["dsatur_colors"], axis=0)
+    regrets = (colors.div(colors[list(CANDIDATES)].min(axis=1), axis=0) - 1).clip(0, _MAX_REGRET)
+    forest = RandomForestRegressor(40, min_samples_leaf=2, max_features=0.5, random_state=0)
+    forest.fit(features.to_numpy(), np.column_stack([multiples / _VALUE_SHRINK, regrets]))
+    return Selector(_as_arrays([tree.tree_ for tree in forest.estimators_]), SELECTOR_FEATURES, list(solvers), seconds)
 
 
-def _as_arrays(trees: list[Any], weights: Any) -> dict[str, Any]:
+def _as_arrays(trees: list[Any]) -> dict[str, Any]:
     roots = np.cumsum([0, *(tree.node_count for tree in trees)])
     children = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
     children = [
         root + np.where(own < 0, np.arange(len(own))[:, None], own) for root, own in zip(roots, children, strict=False)
     ]
-    values = np.concatenate([tree.value[:, :, 0] for tree in trees])
+    values, regrets = np.hsplit(np.concatenate([tree.value[:, :, 0] for tree in trees]), 2)
     return {
         "roots": roots[:-1].astype(np.int32),
         "children": np.concatenate(children).astype(np.int32),
         "feature": np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
         "threshold": np.concatenate([tree.threshold for tree in trees]),
-        "value": (values[:, :1] + values[:, 1:] / weights).astype(np.float32),
+        "value": (values * _VALUE_SHRINK).astype(np.float16),
+        "regret": regrets.astype(np.float16),
     }
 
 

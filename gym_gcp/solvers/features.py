@@ -1,5 +1,7 @@
 """Clique statistics of a graph, as in "Cliques to Colors"."""
 
+from typing import Any
+
 import numpy as np
 
 from gym_gcp.compiled import random_permutation, random_state
@@ -17,6 +19,23 @@ CLIQUE_FEATURES = (
     *(f"clique_{name}_per_vertex" for name in ("min", "max", "median")),
     *(f"clique_{name}_of_max" for name in ("min", "mean", "median")),
 )
+RATIO_FEATURES = (
+    *("random_colors", "random_colors_per_clique", "clique_max_deviations", "clique_dispersion"),
+    *(f"clique_{name}_of_random" for name in ("min", "max", "mean")),
+)
+
+
+def ratios(features: Any) -> dict[str, Any]:
+    """Set one graph's features, or a table's, against a random graph of the same size and density.
+
+    A forest cannot form these itself, and they tell a hidden coloring from a graph that is merely dense.
+    """
+    n, p = np.maximum(features["vertices"], 2), np.clip(features["density"], 1e-4, 0.999)
+    low, high, mean = (np.maximum(features[f"clique_{name}"], 1) for name in ("min", "max", "mean"))
+    clique, colors = np.log(n) / -np.log(p), n * -np.log1p(-p) / np.log(2 + n * p)
+    spread = (high - mean) / np.sqrt(features["clique_variance"] + 0.1), features["clique_variance"] / mean
+    values = colors, colors / high, *spread, low / clique, high / clique, mean / clique
+    return dict(zip(RATIO_FEATURES, values, strict=True))
 
 
 def clique_features(graph: Graph) -> dict[str, float]:

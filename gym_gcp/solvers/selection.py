@@ -17,7 +17,7 @@ from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers import searches
 from gym_gcp.solvers.constructive import dsatur
 from gym_gcp.solvers.descent import count_colors
-from gym_gcp.solvers.features import clique_features
+from gym_gcp.solvers.features import clique_features, ratios
 from gym_gcp.solvers.request import Outcome, Request, off_the_clock
 
 SHIPPED = Path(__file__).with_name("selector.safetensors")
@@ -44,11 +44,12 @@ def describe(graph: Graph) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Selector:
-    """A forest as plain arrays. Its leaves hold each solver's colors as a multiple of DSATUR's.
+    """A forest as plain arrays.
 
     Attributes:
-        arrays: For each node its ``feature``, ``threshold``, ``children`` and ``value``, and each tree's ``roots``.
-            A leaf is its own child.
+        arrays: Each tree's ``roots``, and for each node its ``feature``, ``threshold`` and ``children``. A leaf is
+            its own child. ``value`` is each solver's colors as a multiple of DSATUR's, and ``regret`` its excess
+            over the best search.
         seconds: The time limit under which the solvers were measured.
     """
 
@@ -57,21 +58,24 @@ class Selector:
     solvers: list[str]
     seconds: float
 
-    def predict(self, features: Mapping[str, float]) -> dict[str, float]:
-        """Return each solver's expected colors, given the result of `describe`."""
-        inputs, forest = np.array([features[name] for name in self.features], np.float32), self.arrays
+    def _mean(self, name: str, features: Mapping[str, float]) -> dict[str, float]:
+        known = {**features, **ratios(features)}
+        inputs, forest = np.array([known[feature] for feature in self.features], np.float32), self.arrays
         nodes = forest["roots"]
         for _ in range(len(forest["feature"])):
             right = inputs[forest["feature"][nodes]] > forest["threshold"][nodes]
             nodes, before = forest["children"][nodes, right.astype(np.int64)], nodes
             if (nodes == before).all():
                 break
-        colors = features["dsatur_colors"] * forest["value"][nodes].mean(0, dtype=np.float64)
-        return dict(zip(self.solvers, colors.tolist(), strict=True))
+        return dict(zip(self.solvers, forest[name][nodes].mean(0, dtype=np.float64).tolist(), strict=True))
+
+    def predict(self, features: Mapping[str, float]) -> dict[str, float]:
+        """Return each solver's expected colors, given the result of `describe`."""
+        multiples = self._mean("value", features).items()
+        return {name: max(features["dsatur_colors"] * multiple, features["clique_max"]) for name, multiple in multiples}
 
     def choose(self, features: Mapping[str, float]) -> str:
-        predicted = self.predict(features)
-        return min(CANDIDATES, key=predicted.__getitem__)
+        return min(CANDIDATES, key=self._mean("regret", features).__getitem__)
 
     def save(self, path: Path) -> None:
         header = {

@@ -35,7 +35,7 @@ def test_it_learns(device):
     graphs = generate("er:n=40,p=0.15", 300, seed=99)
     model = LOMAC("PseudonodePolicy", make_vec_env(ONE_WAY, 8), seed=0, device=device, learning_rate=1e-3)
     before = mean_colors(model, graphs)
-    after = mean_colors(model.learn(10_000), graphs)
+    after = mean_colors(model.learn(24_000), graphs)
     assert after < before - 0.2
     assert after < np.mean([color(graph, "dsatur").num_colors for graph in graphs]) + 0.1
 

@@ -17,11 +17,12 @@ BASELINES = pytest.mark.parametrize("name", LEARNED_BASELINES)
 def test_the_shipped_weights_beat_untrained_ones(name):
     """MCSS learns to need fewer iterations, and the others fewer colors."""
 
-    def score(method):
-        results = [color(graph, method, max_checks=10**8) for graph in generate("er:n=40,p=0.15", 25, seed=5)]
+    def score(methods):
+        graphs = generate("er:n=40,p=0.15", len(methods), seed=5)
+        results = [color(graph, method, max_checks=10**8) for graph, method in zip(graphs, methods, strict=True)]
         return np.mean([result.facts.get("iterations", result.num_colors) for result in results])
 
-    assert score(name) < score(baseline_class(name).untrained(0).color) - 0.2
+    assert score([name] * 25) < score([baseline_class(name).untrained(seed).color for seed in range(25)]) - 0.2
 
 
 @BASELINES

@@ -39,12 +39,12 @@ def test_a_selector_learns_a_rule_and_survives_saving(tmp_path):
     table = pd.DataFrame(
         np.random.default_rng(0).random((200, len(forests.SELECTOR_FEATURES))), columns=forests.SELECTOR_FEATURES
     )
-    table = table.assign(dsatur_colors=100, graph=range(200))
+    table = table.assign(dsatur_colors=100, vertices=500, graph=range(200))
     winner = np.where(table["density"] > 0.5, "head", "weighting")
     runs = pd.concat([table.assign(method=name, num_colors=np.where(winner == name, 80, 90)) for name in CANDIDATES])
     forests.train_selector(runs, CANDIDATES, 1.0).save(tmp_path / "selector.safetensors")
-    selector, dense = Selector.load(tmp_path / "selector.safetensors"), dict(table.iloc[0]) | {"density": 0.9}
-    assert (selector.choose(dense), selector.choose(dense | {"density": 0.1})) == ("head", "weighting")
+    selector, dense = Selector.load(tmp_path / "selector.safetensors"), dict(table.iloc[0]) | {"density": 0.8}
+    assert (selector.choose(dense), selector.choose(dense | {"density": 0.2})) == ("head", "weighting")
     assert selector.predict(dense) == pytest.approx(dict.fromkeys(CANDIDATES, 90) | {"head": 80}, abs=2.5)
     (tmp_path / "bad.safetensors").write_text("nothing")
     with pytest.raises(ValueError, match="not a selector"):
