@@ -7,7 +7,9 @@ from typing import Any
 from gym_gcp.agents import storage
 from gym_gcp.agents.decoding import Scorer, Shortcuts, decode
 from gym_gcp.agents.network import PseudonodeNetwork
+from gym_gcp.agents.view import View
 from gym_gcp.coloring import color
+from gym_gcp.compiled import Array
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.descent import count_colors
@@ -23,6 +25,22 @@ def lomac(graph: Graph, request: Request) -> Outcome:
 def lomac_paper(graph: Graph, request: Request) -> Outcome:
     """The same for weights that were trained with ``preset="paper"``."""
     return decode_one(requested_network(request, storage.PRETRAINED.with_stem("paper")), graph, request)
+
+
+class _WithinBudget:
+    def __init__(self, network: PseudonodeNetwork, request: Request) -> None:
+        self.builds_classes, self.block = network.builds_classes, network.block
+        self._network, self._request = network, request
+
+    def scores(self, view: View) -> Array:
+        if self._request.exhausted:
+            raise TimeoutError
+        return self._network.scores(view)
+
+
+def lomac_in_time(graph: Graph, request: Request) -> Array:
+    """The network's pass, or ``TimeoutError`` once the request's budget is spent."""
+    return decode_one(_WithinBudget(requested_network(request), request), graph, request).colors
 
 
 def requested_network(request: Request, shipped: Path = storage.PRETRAINED) -> PseudonodeNetwork:

@@ -101,12 +101,29 @@ def _single_graphs(title: str, summary: pd.DataFrame, beside_paper: bool) -> Tab
     return Table(title, ["graph", "best known", *methods], rows, note)
 
 
+def comparison_table(summary: pd.DataFrame) -> Table:
+    """Each figure that the paper's Tables 1, 2, 5, 6 and 7 have, beside ours."""
+    keys = summary.assign(theirs=summary["method"].replace("lomac_paper", "lomac"))
+    both = keys.join(published(), ["group", "theirs"], "inner", rsuffix="_paper")
+    forms = {"colors": ".2f", "deviation": ".2f", "match_ratio": ".2f", "seconds": ".2g"}
+    rows = [
+        [
+            row["group"],
+            row["method"],
+            *(_number(row[name + side], form) for name, form in forms.items() for side in ("", "_paper")),
+        ]
+        for _, row in both.iterrows()
+    ]
+    header = ["graphs", "method", *(title for name in forms for title in (name.replace("_", " "), "paper"))]
+    return Table("Beside the paper", header, rows, "The paper used its own random graphs, and an RTX 4090.")
+
+
 def significance_table(tests: pd.DataFrame) -> Table:
     """The paper's Table 4."""
     groups, rows = list(tests["group"].unique()), []
     for method, own in tests.groupby("method", sort=False):
         cells = {
-            row.group: f"{row.difference:+.2f} (p={row.adjusted:.1g})"
+            row.group: f"{row.difference:+.2f} (p={row.adjusted:.2g})"
             + (" sig." if row.adjusted < SIGNIFICANCE else "")
             for row in own.itertuples()
         }

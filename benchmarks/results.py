@@ -9,7 +9,7 @@ from typing import Any, Self
 import pandas as pd
 
 from gym_gcp.benchmarks.formats import Table, to_markdown
-from gym_gcp.benchmarks.report import ablation_table, significance_table, summary_tables
+from gym_gcp.benchmarks.report import ablation_table, comparison_table, significance_table, summary_tables
 from gym_gcp.benchmarks.statistics import summarize, wilcoxon_tests
 
 _COLUMNS = {
@@ -66,7 +66,8 @@ class Results:
         write_frames(
             Path(folder), {"results": self.runs} | {name: frame for name, frame in frames.items() if len(frame)}
         )
-        tables = self._main_tables() + ([significance_table(self.tests)] if len(self.tests) else [])
+        more = [comparison_table(self.summary), significance_table(self.tests)] if len(self.runs) else []
+        tables = self._main_tables() + [table for table in more if table.rows]
         figures = {"Colors against time": colors_against_time(self.summary)} if self.runs["valid"].any() else {}
         figures |= {"Learning curves and ablations": learning_curves(self.curves)} if len(self.curves) else {}
         write_report(Path(folder), self.status(), [*tables, self.record_table()], figures)
@@ -78,5 +79,11 @@ class Results:
     def record_table(self) -> Table:
         facts = self.record["hardware"] | self.record["versions"] | self.record["settings"]
         return Table(
-            "This run", ["setting", "value"], [[key, str(value)] for key, value in facts.items() if value is not None]
+            "This run",
+            ["setting", "value"],
+            [
+                [key, ", ".join(value) if isinstance(value, list | dict) else str(value)]
+                for key, value in facts.items()
+                if value is not None
+            ],
         )

@@ -1,17 +1,25 @@
-"""``method="auto"``: DSATUR, then every kind of search and proof at once."""
+"""``method="auto"``: DSATUR or the learned policy, then every kind of search and proof at once."""
 
+import contextlib
 import itertools
 import math
 import os
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.descent import descend
+from gym_gcp.registry import find_method
+from gym_gcp.solvers.bounds import lower_bound
+from gym_gcp.solvers.constructive import dsatur
+from gym_gcp.solvers.descent import count_colors, descend
 from gym_gcp.solvers.population import head
 from gym_gcp.solvers.portfolio import Member, Portfolio
 from gym_gcp.solvers.proofs import backtracking_dsatur, clique_search
 from gym_gcp.solvers.request import Outcome, Request
+from gym_gcp.solvers.result import verify
 from gym_gcp.solvers.tabu import partialcol, tabucol
 from gym_gcp.solvers.task import Steps, Task
 from gym_gcp.solvers.weights import weighting
@@ -19,6 +27,7 @@ from gym_gcp.solvers.weights import weighting
 MAX_THREADS = 16
 """Beyond this, threads mostly wait for the GIL between turns."""
 
+_LEARNED_VERTICES, _LEARNED_DEGREE, _LEARNED_DENSITY, _LEARNED_SECONDS_PER_EDGE = 1500, 100, 0.3, 1e-5
 _SAT_CLAUSES = 150_000
 _SAT_FIRST_CHECKS = 20_000_000
 _SAT_SECONDS = 2.0  # importing it takes part of a second, and cannot be cut short
@@ -40,7 +49,20 @@ def auto(graph: Graph, request: Request) -> Outcome:
     threads = 1 if math.isfinite(request.max_checks) else min(usable_cores(), MAX_THREADS)
     searches = itertools.islice(itertools.cycle(_SEARCHES), max(len(_SEARCHES), threads))
     members = [*searches, *_PROOFS, Member(partial(_cp_sat, request), 0.5, 1e8, delay=0.1)]
-    return descend(graph, request, Portfolio(members, threads))
+    return descend(graph, request, Portfolio(members, threads), _start(graph, request))
+
+
+def _start(graph: Graph, request: Request) -> Array:
+    """The learned policy pays for itself on large graphs of middling density that no clique explains."""
+    colors, size, edges = dsatur(graph.indptr, graph.indices), graph.num_vertices, graph.num_edges
+    fits = size >= _LEARNED_VERTICES and _LEARNED_DEGREE * size <= 2 * edges <= _LEARNED_DENSITY * size**2
+    affordable = math.isinf(request.max_checks) and edges * _LEARNED_SECONDS_PER_EDGE <= request.time_limit / 2
+    if fits and affordable and count_colors(colors) > max(2 * lower_bound(graph.indptr, graph.indices), request.target):
+        learned = find_method("gym_gcp.agents.methods:lomac_in_time")
+        with contextlib.suppress(TimeoutError):
+            found = verify(graph, learned(graph, replace(request, time_limit=0.6 * request.time_limit)))
+            return min(colors, found.astype(np.int32), key=count_colors)
+    return colors
 
 
 def _cp_sat(request: Request, task: Task) -> Steps:

@@ -128,6 +128,7 @@ def test_the_paper_s_suite_has_every_method_and_table(folder, monkeypatch):
         "The paper&#39;s real graphs",
         "Single graphs",
         "Ablations",
+        "Beside the paper",
         "Significance",
         "This run",
     ]

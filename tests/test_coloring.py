@@ -8,7 +8,7 @@ import pytest
 from helpers import CORNER_CASES, chromatic_number, graphs, is_proper
 from hypothesis import given
 
-from gym_gcp import METHODS, color, generate, load_dataset, read_graph
+from gym_gcp import METHODS, auto, color, generate, load_dataset, read_graph
 from gym_gcp.registry import LANGUAGE_METHODS, find_method
 from gym_gcp.solvers.result import ImproperColoringError
 
@@ -143,3 +143,14 @@ def test_a_user_s_method_is_verified_and_renumbered():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         color(nx.path_graph(3), **arguments)
+
+
+def test_auto_starts_from_the_learned_policy_where_it_pays(monkeypatch):
+    monkeypatch.setattr(auto, "_LEARNED_VERTICES", 500)
+    monkeypatch.setattr(auto, "_LEARNED_DEGREE", 50)
+    (graph,) = generate("er:n=500,p=0.15", 1)
+    learned, plain = color(graph, "lomac"), color(graph, "dsatur")
+    assert color(graph, target=learned.num_colors, time_limit=600).colors == learned.colors
+    assert color(graph, target=plain.num_colors, time_limit=600).colors == plain.colors
+    monkeypatch.setattr(auto, "_LEARNED_SECONDS_PER_EDGE", 0)
+    assert color(graph, time_limit=0).colors == plain.colors
