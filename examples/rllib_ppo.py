@@ -22,7 +22,7 @@ GRAPHS = "er:n=40,p=0.15"
 BATCH = 2560
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=200_000, help="environment steps of training")
+parser.add_argument("--steps", type=int, default=100_000, help="environment steps of training")
 parser.add_argument("--count", type=int, default=500, help="fresh graphs to score on")
 parser.add_argument("--workers", type=int, default=2)
 parser.add_argument("--address", help="a Ray cluster whose nodes have gym-gcp; by default, start one here")

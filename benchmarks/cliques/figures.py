@@ -7,7 +7,12 @@ from matplotlib.figure import Figure
 from gym_gcp.benchmarks.cliques.forests import INPUTS, TARGETS
 from gym_gcp.benchmarks.formats import Table
 
-_LABELS = {"control": "size and density", "cliques": "cliques (the paper)", "both": "both, with ratios"}
+_LABELS = {
+    "control": "size and density",
+    "cliques": "cliques (the paper)",
+    "both": "both",
+    "dsatur": "and DSATUR's count",
+}
 
 
 def score_table(scores: pd.DataFrame) -> Table:
@@ -20,7 +25,7 @@ def score_table(scores: pd.DataFrame) -> Table:
         f"Forests trained on {scores['trained on'].max()} graphs and scored on {scores['held out'].max()}. "
         "Seconds and checks are those at the last improvement."
     )
-    return Table("Held-out R²", ["target", "solver", *_LABELS.values(), "gain over the control"], rows, note)
+    return Table("Held-out R²", ["target", "solver", *_LABELS.values(), "both, over the control"], rows, note)
 
 
 def gap_table(gaps: pd.DataFrame) -> Table:
@@ -50,7 +55,9 @@ def score_chart(scores: pd.DataFrame) -> Figure:
     for axes, target in zip(figure.subplots(1, len(TARGETS), sharey=True), TARGETS, strict=True):
         own = scores[scores["target"] == target].set_index("solver").reindex(solvers)
         for place, name in enumerate(INPUTS):
-            axes.barh(np.arange(len(solvers)) + 0.27 * (place - 1), own[name].clip(lower=0), 0.27, label=_LABELS[name])
+            axes.barh(
+                np.arange(len(solvers)) + 0.21 * (place - 1.5), own[name].clip(lower=0), 0.21, label=_LABELS[name]
+            )
         axes.set(title=target, xlim=(0, 1), xlabel="R² (0 if negative)", ylim=(len(solvers) - 0.5, -0.5))
         axes.set_yticks(range(len(solvers)), solvers)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(INPUTS))

@@ -16,9 +16,10 @@ INPUTS = {
     "control": (*SIZE_FEATURES, "random_colors"),
     "cliques": CLIQUE_FEATURES,
     "both": SIZE_FEATURES + CLIQUE_FEATURES + RATIO_FEATURES,
+    "dsatur": (*SIZE_FEATURES, *CLIQUE_FEATURES, *RATIO_FEATURES, "dsatur_colors", "dsatur_per_clique"),
 }
 # The paper's forest, "cliques", predicts colors directly. The others predict the log of their ratio to this.
-_COLOR_UNITS = {"control": "random_colors", "both": "clique_max"}
+_COLOR_UNITS = {"control": "random_colors", "both": "clique_max", "dsatur": "dsatur_colors"}
 TREES, REPEATS = 100, 10
 SELECTOR_FEATURES = [
     *(name for name in INPUTS["both"] if name != "clique_seconds"),  # it would make the choice depend on the machine

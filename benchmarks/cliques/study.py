@@ -1,9 +1,9 @@
 """``gym-gcp cliques``: the study's runs, and its report."""
 
 import zlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +38,8 @@ SWEEP = "culberson_cliques:n=500,k=20,delta=10,size={},count={}"
 _QUICK_DIMACS_EDGES = 6000
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True)
+class Plan:
     """``count`` graphs from each class and size, ``points`` clique counts in the sweep, and seconds for each search."""
 
     count: int = 150

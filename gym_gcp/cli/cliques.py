@@ -1,5 +1,6 @@
 """``gym-gcp cliques``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,7 +28,7 @@ def cliques_command(
     from gym_gcp.benchmarks.formats import to_markdown
 
     given: dict[str, Any] = {"count": count, "points": points, "time_limit": time_limit, "local": local or None}
-    plan = (QUICK if quick else Plan())._replace(**{name: value for name, value in given.items() if value is not None})
+    plan = replace(QUICK if quick else Plan(), **{name: value for name, value in given.items() if value is not None})
     out = out or Path("results", "cliques-quick" if quick else "cliques")
     try:
         print(to_markdown(run_study(out, plan, seed=seed, workers=workers, ray=ray)))
