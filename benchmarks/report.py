@@ -104,7 +104,7 @@ def _single_graphs(title: str, summary: pd.DataFrame, beside_paper: bool) -> Tab
 def comparison_table(summary: pd.DataFrame) -> Table:
     """Each figure that the paper's Tables 1, 2, 5, 6 and 7 have, beside ours."""
     keys = summary.assign(theirs=summary["method"].replace("lomac_paper", "lomac"))
-    both = keys.join(published(), ["group", "theirs"], "inner", rsuffix="_paper")
+    both = keys.join(published().add_suffix("_paper"), on=["group", "theirs"], how="inner")
     forms = {"colors": ".2f", "deviation": ".2f", "match_ratio": ".2f", "seconds": ".2g"}
     rows = [
         [

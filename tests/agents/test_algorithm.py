@@ -18,6 +18,7 @@ from gym_gcp.agents import LOMAC, WarmupDecay
 from gym_gcp.agents.states import uncolored_states
 
 QUICK = {"learning_starts": 50, "batch_size": 8, "buffer_size": 200, "target_update_interval": 40}
+FAST = {"learning_rate": WarmupDecay(2e-3, 1e-4, 50, 1500), "target_update_interval": 200}
 PRESETS = pytest.mark.parametrize("preset", ["default", "paper"])
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA"))]
 
@@ -33,7 +34,7 @@ def mean_colors(model, graphs):
 @pytest.mark.parametrize("device", DEVICES)
 def test_it_learns(device):
     graphs = generate("er:n=40,p=0.15", 300, seed=99)
-    model = LOMAC("PseudonodePolicy", make_vec_env(ONE_WAY, 8), seed=0, device=device, learning_rate=1e-3)
+    model = LOMAC("PseudonodePolicy", make_vec_env(ONE_WAY, 8), seed=0, device=device, **FAST)
     before = mean_colors(model, graphs)
     after = mean_colors(model.learn(24_000), graphs)
     assert after < before - 0.2
