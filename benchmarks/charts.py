@@ -9,6 +9,8 @@ import pandas as pd
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
+from gym_gcp.benchmarks.statistics import is_single
+
 _COLUMNS, _MAX_PANELS = 3, 24
 
 
@@ -28,7 +30,7 @@ def as_svg(figure: Figure) -> bytes:
 
 def colors_against_time(summary: pd.DataFrame) -> Figure:
     """A panel for each group of graphs, and one for the single graphs' excess over the best known count."""
-    single = summary.groupby("group")["graphs"].transform("max") == 1
+    single = is_single(summary)
     panels = [(group, "colors", own) for group, own in summary[~single].groupby("group", sort=False)][:_MAX_PANELS]
     singles = (
         summary[single]

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from gym_gcp.benchmarks.formats import Table
-from gym_gcp.benchmarks.statistics import paired_interval
+from gym_gcp.benchmarks.statistics import is_single, paired_interval
 from gym_gcp.benchmarks.suites import COLOR02, PAPER_METHODS
 from gym_gcp.graphs.datasets import CITATION
 
@@ -43,7 +43,7 @@ def summary_tables(summary: pd.DataFrame) -> list[Table]:
     """One table for the groups of many graphs, one for the paper's real graphs and one for other single graphs."""
     if summary.empty:
         return []
-    single = summary.groupby("group")["graphs"].transform("max") == 1
+    single = is_single(summary)
     tables, singles = [_means(summary[~single])] if not single.all() else [], summary[single]
     in_paper = singles["group"].isin([*COLOR02, *CITATION])
     # Where some methods ran only on the paper's graphs, those get a table of their own, so that means compare.

@@ -172,7 +172,8 @@ def _work_through(entries: list[_Entry], methods: dict[str, str | Method], optio
         elif not all(isinstance(method, str) for method in methods.values()):
             workers = 0  # a model in memory need not survive pickling
         else:
-            workers = 1 if "auto" in methods.values() and options.time_limit else usable_cores()
+            takes_all_cores = "auto" in methods.values() and options.time_limit and options.max_checks is None
+            workers = 1 if takes_all_cores else usable_cores()
     finished = completed([(entry.job, entry.timeout) for entry in entries], methods, workers, options.ray)
     warned = set()
     with closing(finished):

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from gym_gcp.graphs.specs import is_spec
+
 RIVALS = ("dsatur", "rlf")
 
 
@@ -44,6 +46,11 @@ def summarize(results: pd.DataFrame) -> pd.DataFrame:
                 row["difference"], row["margin"] = paired_interval(colors[method] - rivals[rivals.mean().idxmin()])
             rows.append(row)
     return pd.DataFrame(rows)
+
+
+def is_single(summary: pd.DataFrame) -> pd.Series:
+    """Which rows of a summary are about one named graph, and not about a sample from a spec."""
+    return (summary.groupby("group")["graphs"].transform("max") == 1) & ~summary["group"].map(is_spec)
 
 
 def paired_interval(differences: pd.Series) -> tuple[float, float]:

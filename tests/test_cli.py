@@ -20,7 +20,7 @@ from gym_gcp.cli import app
 from gym_gcp.registry import LANGUAGE_METHODS, METHODS
 
 COMMAND = [sys.executable, "-m", "gym_gcp"]
-SMALL_SOURCES = [{"er:n=20,p=0.15": 2, "myciel3": 1}, {"myciel3": 1, "queen6_6": 1}]
+SMALL_SOURCES = [{"er:n=20,p=0.15": 2, "er:n=200,p=0.01": 1, "myciel3": 1}, {"myciel3": 1, "queen6_6": 1}]
 TINY = ["--graphs", "er:n=10,p=0.3", "--envs", "2", "--set", "learning_starts=20", "--set", "policy_kwargs.hops=1"]
 
 
