@@ -1,6 +1,5 @@
 """The learned policy as a coloring method."""
 
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from gym_gcp.compiled import Array
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.descent import count_colors
-from gym_gcp.solvers.request import Outcome, Request, off_the_clock, solving_clock
+from gym_gcp.solvers.request import Outcome, Request, cached_model, solving_clock
 from gym_gcp.solvers.result import Coloring, verify
 
 
@@ -44,14 +43,7 @@ def lomac_in_time(graph: Graph, request: Request) -> Array:
 
 
 def requested_network(request: Request, shipped: Path = storage.PRETRAINED) -> PseudonodeNetwork:
-    with off_the_clock():
-        path = storage.find_file(shipped if request.model is None else request.model)
-        return _cached_network(path.resolve(), path.stat().st_mtime_ns)
-
-
-@lru_cache(maxsize=4)
-def _cached_network(path: Path, modified: int) -> PseudonodeNetwork:
-    return storage.read_network(path)
+    return cached_model(storage.read_network, storage.find_file(shipped if request.model is None else request.model))
 
 
 def decode_one(scorer: Scorer, graph: Graph, request: Request, shortcuts: Shortcuts | None = None) -> Outcome:

@@ -8,6 +8,7 @@ from gymnasium.vector import VectorEnv
 
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.registry import find_method
+from gym_gcp.solvers.descent import count_colors
 from gym_gcp.solvers.request import Method, Outcome, Request
 from gym_gcp.solvers.result import verify
 from gym_gcp.wrappers.episodes import on_episode_end
@@ -31,7 +32,7 @@ def record_colors(env: AnyEnv, baseline: str | Method = "dsatur") -> AnyEnv:
 
 def baseline_colors(baseline: Method, graph: Graph) -> int:
     answer = baseline(graph, Request(max_checks=BASELINE_CHECKS))
-    return int(verify(graph, answer.colors if isinstance(answer, Outcome) else answer).max()) + 1
+    return count_colors(verify(graph, answer.colors if isinstance(answer, Outcome) else answer))
 
 
 def _statistics(baseline: Method, env: Any, graph: Graph, colors: int | None, invalid: int) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar, Self, TypeAlias
 
@@ -20,7 +19,7 @@ from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.bounds import lower_bound
 from gym_gcp.solvers.constructive import first_fit
 from gym_gcp.solvers.descent import count_colors
-from gym_gcp.solvers.request import Outcome, Request, off_the_clock
+from gym_gcp.solvers.request import Outcome, Request, cached_model
 
 Draw: TypeAlias = Callable[[], Graph]
 
@@ -69,15 +68,8 @@ class BaselineMethod:
     kind: type[Baseline]
 
     def __call__(self, graph: Graph, request: Request) -> Outcome:
-        with off_the_clock():
-            path = storage.find_file(request.model or Path(__file__).with_name(f"{self.kind.name}.safetensors"))
-            network = _cached(self, path.resolve(), path.stat().st_mtime_ns)
-        return network.color(graph, request)
-
-
-@lru_cache(maxsize=8)
-def _cached(method: BaselineMethod, path: Path, modified: int) -> Baseline:
-    return method.kind.load(path)
+        path = storage.find_file(request.model or Path(__file__).with_name(f"{self.kind.name}.safetensors"))
+        return cached_model(self.kind.load, path).color(graph, request)
 
 
 def mlp(inputs: int, width: int, outputs: int) -> nn.Module:

@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from numba.core import event
 
@@ -15,6 +17,7 @@ from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
 
 DEFAULT_TIME_LIMIT = 10.0
+_Model = TypeVar("_Model")
 
 
 class _Overhead:
@@ -64,6 +67,18 @@ def off_the_clock() -> Iterator[None]:
         yield
     finally:
         _OVERHEAD.leave()
+
+
+def cached_model(load: Callable[[Path], _Model], path: Path) -> _Model:
+    """Return ``load(path)``, off the clock. The file is read again only once it has changed."""
+    with off_the_clock():
+        model: _Model = _loaded(load, path.resolve(), path.stat().st_mtime_ns)
+    return model
+
+
+@lru_cache(maxsize=16)
+def _loaded(load: Callable[[Path], Any], path: Path, modified: int) -> Any:
+    return load(path)
 
 
 def solving_clock() -> float:

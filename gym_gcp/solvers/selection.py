@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +17,7 @@ from gym_gcp.solvers import searches
 from gym_gcp.solvers.constructive import dsatur
 from gym_gcp.solvers.descent import count_colors
 from gym_gcp.solvers.features import clique_features, ratios
-from gym_gcp.solvers.request import Outcome, Request, off_the_clock
+from gym_gcp.solvers.request import Outcome, Request, cached_model
 
 SHIPPED = Path(__file__).with_name("selector.safetensors")
 FORMAT_VERSION = 1
@@ -100,15 +99,8 @@ class Selector:
         return selector
 
 
-@lru_cache(maxsize=2)
-def _cached(path: Path, modified: int) -> Selector:
-    return Selector.load(path)
-
-
 def selected(graph: Graph, request: Request) -> Outcome:
     """Run the one search that the selector expects to win. The features count toward the time limit."""
-    with off_the_clock():
-        path = Path(request.model or SHIPPED).resolve()
-        selector = _cached(path, path.stat().st_mtime_ns)
+    selector = cached_model(Selector.load, Path(request.model or SHIPPED))
     outcome: Outcome = getattr(searches, selector.choose(describe(graph)))(graph, request)
     return outcome
