@@ -30,7 +30,7 @@ from gym_gcp.compiled import Array
 from gym_gcp.envs.base import observation_space
 from gym_gcp.envs.chain import COLOR
 from gym_gcp.interrupts import deferred_interrupt
-from gym_gcp.solvers.constructive import dsatur
+from gym_gcp.solvers.constructive import dsatur_count
 
 
 class LOMAC(OffPolicyAlgorithm):
@@ -213,7 +213,7 @@ class LOMAC(OffPolicyAlgorithm):
             raise ValueError("LOMAC needs episodes that start from the uncolored graph, with unscaled observations")
         graph = observed_graph(observation, env)
         self.replay_buffer.begin_episode(env, graph)
-        self._dsatur_colors[env] = dsatur(graph.indptr, graph.indices).max() + 1
+        self._dsatur_colors[env] = dsatur_count(graph)
         self._invalid_actions[env] = 0
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> RolloutReturn:

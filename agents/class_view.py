@@ -50,19 +50,20 @@ def class_view(states: States, classes: Classes, block: int) -> View:
             degrees += inside * classes.degree[v]
             candidates += classes.role[v] == CANDIDATE
         if candidates:
-            endgame[state] = is_endgame(vertices, degrees)
+            endgame[state] = is_endgame(int64(vertices), int64(degrees))
             for v in range(low, high):
                 if classes.role[v] == CANDIDATE or (endgame[state] and classes.role[v] == EXCLUDED):
                     shown[v] = True
                     sizes[state] += 1
                     entries += classes.degree[v]
 
-    view = empty_view(sizes, entries, int64(NUM_FEATURES), block)
+    view = empty_view(sizes, int64(entries), int64(NUM_FEATURES), block)
     for state in range(count):
         if sizes[state]:
             low, high = view.starts[state], view.starts[state] + sizes[state]
             vertices_shown = np.flatnonzero(shown[states.starts[state] : states.starts[state + 1]])
-            view.vertex[low:high] = vertices_shown
+            for row in range(len(vertices_shown)):
+                view.vertex[low + row] = vertices_shown[row]
             induce(rows_of_state(states, state), states.indices, vertices_shown, low, view.indptr[low:], view.indices)
             view.indptr[high + 1 : view.starts[state + 1] + 1] = view.indptr[high]
             view.unit[state] = _describe(class_of_state(classes, states.starts, state), view, low, high, endgame[state])
@@ -107,7 +108,9 @@ def _describe(current: Classes, view: View, low: int, high: int, endgame: bool) 
     unit = math.sqrt(np.square(weight).sum() / view.allowed[low:high].sum())
     weight /= np.float32(unit)
     shown = view.indptr[low : high + 1], view.indices, low, view.allowed[low:high]
-    triangles = count_triangles(*shown)
+    triangles = count_triangles(*shown) if members else np.zeros((rows, 3), np.int64)
+    for row in range(0 if members else rows):  # the view is then the whole residual graph, which is counted already
+        triangles[row, 2] = current.triangles[view.vertex[low + row]]
     four_cliques = count_four_cliques(*shown) if endgame else np.zeros((rows, 3), np.int64)
     cycles = count_cycles(*shown) if endgame else four_cliques
 

@@ -91,11 +91,12 @@ def open_class(indptr: Array, indices: Array, residual: Array, current: Classes)
         count += current.degree[v] > 0
     if not count:
         return
-    if is_endgame(count, int64(sub_indptr[-1])):
+    if is_endgame(int64(count), int64(sub_indptr[-1])):
         four_cliques = count_four_cliques(sub_indptr, sub_indices, int64(0), unmarked)
         for row in range(len(vertices)):
             cliques[2, row] = four_cliques[row, 2]
-    current.weight[vertices] = count * _weights(cliques, count)
+    for row, weight in enumerate(_weights(cliques, int64(count))):
+        current.weight[vertices[row]] = count * weight
 
 
 @kernel

@@ -32,11 +32,14 @@ from gym_gcp.solvers.bounds import propagate_clique
 from gym_gcp.solvers.cliques import greedy_clique
 from gym_gcp.solvers.constructive import first_fit
 from gym_gcp.solvers.reductions import peel
+from gym_gcp.solvers.tournament import REMOVED, new_tournament, pop_largest
 
 BATCH_VERTICES = 8192
 """States are decoded together up to this many vertices, which keeps a batch in the processor's cache."""
 TEMPERATURE = 0.3
 """The noise on the scores of the last sample. It rises evenly from 0 in the first."""
+
+_BULK_FROM, _BULK_STRIDE = 240, 6
 
 
 class Scorer(Protocol):
@@ -60,7 +63,7 @@ class Shortcuts:
         peel: Put off vertices whose degree is below the colors still provably needed. They fit last.
         split: Decode connected components as separate states.
         stride: A pass commits one vertex for each ``stride`` that the class can still expect, and at
-            least one. 0 commits exactly one.
+            least one; of a class of hundreds, up to a sixth. 0 commits exactly one.
     """
 
     merge: bool = True
@@ -73,10 +76,11 @@ NO_SHORTCUTS = Shortcuts(merge=False, peel=False, split=False, stride=0)
 
 
 class Decoded(NamedTuple):
-    """For each graph, its colors and how many of its vertices were the network's choice."""
+    """For each graph, its colors, how many of its vertices were the network's choice, and a lower bound or 0."""
 
     colors: list[Array]
     chosen: Array
+    bounds: Array
 
 
 class _Progress(NamedTuple):
@@ -99,7 +103,7 @@ def decode(
     if shortcuts is None:
         shortcuts = Shortcuts() if scorer.builds_classes else NO_SHORTCUTS
     if not graphs:
-        return Decoded([], np.empty(0, np.int64))
+        return Decoded([], np.empty(0), np.empty(0))
     pieces = split_graphs(graphs, shortcuts.merge, shortcuts.peel, shortcuts.split)
     generator = np.random.default_rng(seed)
     sizes = np.diff(pieces.starts)
@@ -115,7 +119,8 @@ def decode(
         _keep_best(states, progress, owners, order, fewest, chosen)
     colors = play_order(pieces.union, np.concatenate([pieces.vertices[order], pieces.peeled[::-1]]))[pieces.merged_into]
     graph_of = np.searchsorted(pieces.graph_starts, pieces.vertices[pieces.starts[:-1]], side="right") - 1
-    return Decoded(np.split(colors, pieces.graph_starts[1:-1]), np.bincount(graph_of, chosen, len(graphs)))
+    choices = np.bincount(graph_of, chosen, len(graphs))
+    return Decoded(np.split(colors, pieces.graph_starts[1:-1]), choices, pieces.bounds)
 
 
 def _run(
@@ -184,8 +189,12 @@ def _advance(states: States, classes: Classes, progress: _Progress, peeling: boo
 def _residual_bound(indptr: Array, indices: Array, residual: Array, current: Classes) -> int:
     """Return a lower bound on the residual graph's colors, or 0 if none can be large enough to peel a vertex."""
     vertices = np.flatnonzero(residual)
-    least = int64(current.degree[vertices].min())
-    if least > 2 and least * (least - 1) // 2 > current.triangles[vertices].max():
+    n, least, triangles, missing = len(vertices), len(vertices), 0.0, 0
+    for v in vertices:
+        least, triangles = min(least, int64(current.degree[v])), max(triangles, current.triangles[v])
+        missing += n - 1 - current.degree[v]
+    # A clique leaves out one end of each pair in a matching of non-edges, whose size Vizing's theorem bounds.
+    if least > 2 and (least * (least - 1) // 2 > triangles or n - missing // (2 * (n - least)) < least):
         return 0
     sub_indptr, sub_indices = induced(indptr, indices, vertices)
     rows = sub_indptr.astype(np.int64)
@@ -196,21 +205,23 @@ def _residual_bound(indptr: Array, indices: Array, residual: Array, current: Cla
 def _commit_to_classes(
     states: States, classes: Classes, progress: _Progress, view: View, scores: Array, stride: int
 ) -> None:
-    best = best_rows(view.starts, view.allowed, scores)
-    for state in range(len(best)):
-        if best[state] < 0:
-            continue
+    for state in range(len(states.first_row)):
         indptr, current = rows_of_state(states, state), class_of_state(classes, states.starts, state)
         low, high = view.starts[state], view.starts[state + 1]
-        # Counting excluded rows too keeps the passes per class bounded where the view does not shrink.
-        expected = 0.0
+        key, expected, waiting = np.empty(high - low, np.int64), 0.0, 0
         for row in range(low, high):
+            score = scores[row] if abs(scores[row]) < 2.0**20 else 0.0  # also if it is NaN
+            key[row - low] = int(score * 2.0**40) + 2**61 if view.allowed[row] else REMOVED
+            waiting += view.allowed[row]
+            # Counting excluded rows too keeps the passes per class bounded where the view does not shrink.
             expected += (view.vertex[row] >= 0) / (1 + view.indptr[row + 1] - view.indptr[row])
-        quota = max(int(expected / stride), 1) if stride else 1
-        for row in best[state : state + 1] if quota == 1 else low + np.argsort(-scores[low:high]):
-            if view.allowed[row] and current.role[view.vertex[row]] == CANDIDATE:
-                join_class(indptr, states.indices, current, int64(view.vertex[row]))
-                _place(states, progress, state, int64(view.vertex[row]))
+        quota = max(int(expected / stride), int((expected - _BULK_FROM) / _BULK_STRIDE), 1) if stride else 1
+        ranking = new_tournament(key)
+        for _ in range(waiting):
+            vertex = int64(view.vertex[low + pop_largest(ranking, key)])
+            if current.role[vertex] == CANDIDATE:
+                join_class(indptr, states.indices, current, vertex)
+                _place(states, progress, state, vertex)
                 progress.chosen[state] += 1
                 quota -= 1
                 if quota == 0:

@@ -81,10 +81,8 @@ class EpisodeStore:
             if not 0 <= first < first + n <= self.rows:
                 raise ValueError("a transition lies outside its stored episodes")
             indptr, colors = self.indptr[first : first + n + 1], self.colors[first : first + n]
-            indices = self.indices[indptr[0] : indptr[-1]]
-            graph = Graph.from_edges(n, np.column_stack([np.repeat(np.arange(n), np.diff(indptr)), indices]))
-            same = np.array_equal(graph.indices, indices) and np.array_equal(graph.indptr, indptr - indptr[0])
-            if not same or colors.max() >= n or colors.min() < -1:
+            Graph(indptr - indptr[0], self.indices[indptr[0] : indptr[-1]], range(n))
+            if colors.max() >= n or colors.min() < -1:
                 raise ValueError("a stored episode is not a colored graph")
 
 

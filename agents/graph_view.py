@@ -23,7 +23,7 @@ def graph_view(states: States, block: int, masked: bool) -> View:
             indptr = rows_of_state(states, state)
             sizes[state] = len(indptr) - 1
             entries += indptr[-1] - indptr[0]
-    view = empty_view(sizes, entries, int64(NUM_ATTRIBUTES), block)
+    view = empty_view(sizes, int64(entries), int64(NUM_ATTRIBUTES), block)
     for state in range(len(sizes)):
         if sizes[state]:
             low, high = view.starts[state], view.starts[state] + sizes[state]

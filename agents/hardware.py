@@ -1,4 +1,4 @@
-"""Where torch runs: the device, and the threads."""
+"""Where torch runs: the device, the threads and the random stream."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +18,14 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Draw torch's CPU random numbers from ``seed``, and leave the caller's own stream as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 def find_device(name: torch.device | str) -> torch.device:

@@ -18,7 +18,10 @@ class Perceptron(nn.Linear):
         self.dropout = dropout
 
     def forward(self, input: Tensor) -> Tensor:
-        output = functional.leaky_relu_(functional.linear(input, self.weight, self.bias))
+        return self.activate(functional.linear(input, self.weight, self.bias))
+
+    def activate(self, affine: Tensor) -> Tensor:
+        output = functional.leaky_relu_(affine)
         return functional.dropout(output, self.dropout) if self.dropout and self.training else output
 
 
@@ -85,7 +88,7 @@ class LocalUpdate(MessagePassing):  # type: ignore[misc]
     """Messages along edges (Eq. 14), then the move of the positions (Eq. 15).
 
     With ``edge_messages``, as in the paper: L_v = (m_v + sum_u sigma(m_u || m_v)) / (degree + 1).
-    Otherwise one sparse product, which is many times faster: L_v = m_v || scale_v sum_u (m_u - c mean(m)).
+    Otherwise one sparse product, which is faster: L_v = m_v || scale_v sum_u (m_u - c mean(m)).
     Taking off the mean and scaling by about 1 / sqrt(degree) keeps the signal the same size at any density.
     In both cases positions = LayerNorm(positions + sigma(L)).
 
@@ -102,7 +105,10 @@ class LocalUpdate(MessagePassing):  # type: ignore[misc]
         if self.edge is not None:
             targets = torch.repeat_interleave(view.indptr.diff().long(), output_size=len(view.indices))
             edge_index = torch.stack([view.indices.long(), targets])
-            local = (messages + self.propagate(edge_index, x=messages)) * view.scale
+            # The affine map of m_u || m_v is a sum of two, which need computing only once for each vertex.
+            of_source, of_target = self.edge.weight.chunk(2, 1)
+            halves = functional.linear(messages, of_source), functional.linear(messages, of_target, self.edge.bias)
+            local = (messages + self.propagate(edge_index, x=halves)) * view.scale
         else:
             total = view.blocks(neighbor_sum(messages, view.indptr, view.indices))
             mean = view.per_block(view.pool(view.share, messages))
@@ -113,4 +119,7 @@ class LocalUpdate(MessagePassing):  # type: ignore[misc]
 
     def message(self, x_j: Tensor, x_i: Tensor) -> Tensor:
         assert self.edge is not None
-        return self.edge.forward(torch.cat([x_j, x_i], 1))
+        return self.edge.activate(x_j + x_i)
+
+    def _set_jittable_templates(self, raise_on_error: bool = False) -> None:
+        """Left out: it serves TorchScript, and leaves a temporary file behind in every process."""

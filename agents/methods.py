@@ -11,7 +11,7 @@ from gym_gcp.coloring import color
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.constructive import count_colors
 from gym_gcp.solvers.request import Outcome, Request, cached_model, solving_clock
 from gym_gcp.solvers.result import Coloring, verify
 
@@ -47,8 +47,8 @@ def requested_network(request: Request, shipped: Path = storage.PRETRAINED) -> P
 
 
 def decode_one(scorer: Scorer, graph: Graph, request: Request, shortcuts: Shortcuts | None = None) -> Outcome:
-    colors, chosen = decode(scorer, [graph], request.samples, request.seed, shortcuts)
-    return Outcome(colors[0], network_choices=int(chosen[0]))
+    colors, chosen, bounds = decode(scorer, [graph], request.samples, request.seed, shortcuts)
+    return Outcome(colors[0], int(bounds[0]), int(chosen[0]))
 
 
 def color_with(network: PseudonodeNetwork, graphs: Any, samples: int, seed: int | None) -> Coloring | list[Coloring]:
@@ -58,7 +58,7 @@ def color_with(network: PseudonodeNetwork, graphs: Any, samples: int, seed: int 
     converted = [as_graph(graph) for graph in graphs]
     free = [graph for graph in converted if not graph.fixed]
     started = solving_clock()
-    colors, chosen = decode(network, free, samples, seed)
+    colors, chosen, _ = decode(network, free, samples, seed)
     seconds = (solving_clock() - started) / max(len(free), 1)
     batch = (
         Coloring(graph, verify(graph, array), count_colors(array), seconds, int(choices), seconds_to_best=seconds)

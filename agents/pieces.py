@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_gcp.agents.states import uncolored_states
 from gym_gcp.compiled import Array, kernel
-from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.graph import Graph, trusted_graph
 from gym_gcp.solvers.merging import bound_and_merges
 from gym_gcp.solvers.reductions import gather_pieces, label_components, peel
 
@@ -17,6 +17,7 @@ class Pieces(NamedTuple):
 
     Attributes:
         union: The graphs side by side, graph g from vertex ``graph_starts[g]``.
+        bounds: For each graph, a lower bound on its colors, or 0 if no reduction needed one.
         merged_into: For each vertex of the union, the one that took over its edges, or itself.
         peeled: Vertices of the union that fit last, in reverse order.
         indptr, indices: The pieces' rows, piece p from row ``starts[p]``, each numbered from 0.
@@ -26,6 +27,7 @@ class Pieces(NamedTuple):
 
     union: Graph
     graph_starts: Array
+    bounds: Array
     merged_into: Array
     peeled: Array
     indptr: Array
@@ -42,14 +44,13 @@ def split_graphs(graphs: Sequence[Graph], merging: bool, peeling: bool, splittin
         bounds, forced = _propagate(indptr, indices, starts)
         merged_into = forced if merging else merged_into
 
-    union = Graph(indptr, indices + _first_vertices(indptr, starts), range(starts[-1]))
+    union = trusted_graph(indptr, indices + _first_vertices(indptr, starts), range(starts[-1]))
     if (merged_into != np.arange(starts[-1])).any():
         union = Graph.from_edges(starts[-1], merged_into.astype(np.int32)[union.edges])
         indptr, indices = union.indptr.copy(), union.indices - _first_vertices(union.indptr, starts)
     piece, needed, peeled = _label_pieces(indptr, indices, starts, bounds * peeling, splitting)
-    return Pieces(
-        union, starts, merged_into, peeled, *gather_pieces(union.indptr, union.indices, piece, len(needed)), needed
-    )
+    rows = gather_pieces(union.indptr, union.indices, piece, len(needed))
+    return Pieces(union, starts, bounds, merged_into, peeled, *rows, needed)
 
 
 def _first_vertices(indptr: Array, starts: Array) -> Array:
@@ -71,8 +72,8 @@ def _propagate(all_rows: Array, indices: Array, starts: Array) -> tuple[Array, A
 def _label_pieces(
     all_rows: Array, indices: Array, starts: Array, bounds: Array, splitting: bool
 ) -> tuple[Array, Array, Array]:
-    piece = np.full(starts[-1], -1, np.int64)
-    needed, peeled = np.empty_like(piece), np.empty_like(piece)
+    piece = np.full(starts[-1], -1, np.int32)
+    needed, peeled = np.empty(len(piece), np.int64), np.empty(len(piece), np.int64)
     pieces = num_peeled = 0
     for graph in range(len(starts) - 1):
         first, n = starts[graph], starts[graph + 1] - starts[graph]

@@ -65,6 +65,9 @@ class PrioritizedReplay:
         After the step, the action's vertex has the color in ``colors``, and ``colored`` vertices have one.
         """
         players = self._players
+        in_range = (actions < players["size"]) & (colors >= 0) & (colors < players["size"]) & (colors % 1 == 0)
+        if not ((colored == players["colored"]) | ((colored == players["colored"] + 1) & in_range)).all():
+            raise ValueError("LOMAC needs the environment's own observations: remove the wrapper that changes them")
         players["action"], players["reward"], players["next_colored"] = actions, rewards, colored
         valid = colored > players["colored"]
         self.episodes.paint((players["first_row"] + actions)[valid], colors[valid], players["colored"][valid])

@@ -49,6 +49,8 @@ def class_errors(
     """
     classes = read_classes(states)[0]
     view = class_view(states, classes, online.block)
+    if not np.diff(view.starts).all():
+        raise ValueError('the replay buffer holds states without a decision: it is from a model with view="graph"')
     tensors = TensorView(view, online.device)
     embeddings = online(tensors)
     advantages, scores = online.advantages(tensors, embeddings)

@@ -20,6 +20,7 @@ import torch
 from gym_gcp.agents.network import Architecture, PseudonodeNetwork
 from gym_gcp.atomic import write_atomically
 from gym_gcp.compiled import Array
+from gym_gcp.stored import check_version, read_arrays, to_json, write_arrays
 
 FORMAT_VERSION = 1
 PRETRAINED = Path(__file__).with_name("pretrained.safetensors")
@@ -54,11 +55,6 @@ def find_file(location: str | os.PathLike[str]) -> Path:
     raise FileNotFoundError(f"no such model file: {location}")
 
 
-def to_json(value: Any) -> str:
-    """NumPy scalars become plain numbers."""
-    return json.dumps(value, indent=1, default=lambda scalar: scalar.item())
-
-
 @contextmanager
 def opened(location: Location) -> Iterator[tuple[dict[str, Any], Groups]]:
     """Yield the header and arrays of a model or weights file. An error in using them names the file."""
@@ -68,8 +64,7 @@ def opened(location: Location) -> Iterator[tuple[dict[str, Any], Groups]]:
             header, groups = _read_weights(source)
         else:
             header, groups = _read_archive(source)
-        if header["format_version"] > FORMAT_VERSION:
-            raise ValueError(f"format version {header['format_version']} needs a newer gym-gcp")
+        check_version(header, FORMAT_VERSION)
         yield header, groups
 
 
@@ -102,9 +97,7 @@ def _read_archive(source: Any) -> tuple[dict[str, Any], Groups]:
 
 
 def _read_weights(path: Path) -> tuple[dict[str, Any], Groups]:
-    with safetensors.safe_open(path, "numpy") as file:
-        header = json.loads((file.metadata() or {})["gym-gcp"])
-    arrays = safetensors.numpy.load_file(path)
+    header, arrays = read_arrays(path)
     if header["checksum"] != _checksum(arrays):
         raise ValueError("its checksum does not match")
     return header, {"network": arrays}
@@ -118,7 +111,7 @@ def write_weights(path: Path, network: torch.nn.Module, **description: Any) -> N
     """Write a weights file atomically. ``description`` goes into its header."""
     arrays = to_arrays(network.state_dict())
     header = {"format_version": FORMAT_VERSION, **description, "checksum": _checksum(arrays)}
-    write_atomically(path, safetensors.numpy.save(arrays, {"gym-gcp": to_json(header)}))
+    write_arrays(path, header, arrays)
 
 
 def read_network(location: Location) -> PseudonodeNetwork:

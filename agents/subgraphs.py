@@ -74,10 +74,17 @@ def count_triangles(indptr: Array, indices: Array, first: int, marked: Array) ->
             if other_length > length or (other_length == length and u > v):
                 continue
             common = common_marked = 0
-            for word in range(low, high):
-                both = row[places[word]] & words[word]
-                common += popcount(both)
-                common_marked += popcount(both & marks[places[word]])
+            start = np.uint64(places[low])
+            if places[high - np.uint64(1)] - start < high - low:  # no gaps, so this loop vectorizes
+                for word in range(high - low):
+                    both = row[start + word] & words[low + word]
+                    common += popcount(both)
+                    common_marked += popcount(both & marks[start + word])
+            else:
+                for word in range(low, high):
+                    both = row[places[word]] & words[word]
+                    common += popcount(both)
+                    common_marked += popcount(both & marks[places[word]])
             twice[v, int(marked[u])] += common - common_marked
             twice[v, int(marked[u]) + 1] += common_marked
             twice[u, int(marked[v])] += common - common_marked

@@ -1,7 +1,6 @@
 """Training runs as ``gym-gcp train`` makes them: from a recipe, checkpointed and resumable."""
 
 import logging
-import sys
 import time
 import tomllib
 from dataclasses import asdict, dataclass, field
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
-from tqdm import tqdm
 
 from gym_gcp.agents import storage
 from gym_gcp.agents.algorithm import LOMAC
@@ -17,6 +15,7 @@ from gym_gcp.agents.settings import build
 from gym_gcp.atomic import set_aside
 from gym_gcp.checks import check_integer
 from gym_gcp.envs.base import DEFAULT_GRAPHS
+from gym_gcp.progress import progress_bar
 from gym_gcp.wrappers.sb3 import make_sb3_vec
 
 SHIPPED_RECIPES = ("pretrained", "paper")
@@ -109,10 +108,7 @@ class _Monitor(BaseCallback):
         self._saved_at = time.monotonic()
 
     def _on_training_start(self) -> None:
-        interval = 0.5 if sys.stderr.isatty() else 15
-        self._bar = tqdm(
-            desc="training", total=self._steps, initial=self.num_timesteps, unit="step", mininterval=interval
-        )
+        self._bar = progress_bar("training", self._steps, "step", initial=self.num_timesteps)
 
     def _on_step(self) -> bool:
         return True

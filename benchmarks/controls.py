@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import torch
 
 from gym_gcp.agents.class_view import FREEDOM, RELATIVE_DEGREE, RELATIVE_TRIANGLES
 from gym_gcp.agents.decoding import Shortcuts
+from gym_gcp.agents.hardware import seeded
 from gym_gcp.agents.methods import decode_one, requested_network
 from gym_gcp.agents.network import Architecture, PseudonodeNetwork
 from gym_gcp.agents.view import View
@@ -19,8 +19,7 @@ from gym_gcp.solvers.request import Outcome, Request, off_the_clock
 
 @cache
 def _fresh_network(architecture: Architecture, seed: int) -> PseudonodeNetwork:
-    with off_the_clock(), torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with off_the_clock(), seeded(seed):
         return PseudonodeNetwork(architecture).eval()
 
 

@@ -14,6 +14,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from gym_gcp.atomic import write_atomically
+from gym_gcp.stored import check_version
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("gym-gcp", "numpy", "numba", "torch", "gymnasium", "scipy", "ortools")
@@ -56,8 +57,7 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, Any], int]:
     whole = content[: content.rfind(b"\n") + 1]
     try:
         record = json.loads((folder / "run.json").read_bytes())
-        if record["format_version"] > FORMAT_VERSION:
-            raise ValueError("it needs a newer gym-gcp")
+        check_version(record, FORMAT_VERSION)
         return record, dict(json.loads(line) for line in whole.splitlines()), len(whole)
     except (ValueError, LookupError, TypeError) as error:
         raise ValueError(f"cannot read the benchmark in {folder}: {error}") from None

@@ -4,15 +4,12 @@ import json
 import logging
 import math
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from tqdm import tqdm
 
 from gym_gcp.atomic import set_aside
 from gym_gcp.auto import usable_cores
@@ -23,7 +20,8 @@ from gym_gcp.benchmarks.pool import completed
 from gym_gcp.benchmarks.results import Results
 from gym_gcp.benchmarks.suites import Case, Suite, cases, find_suites
 from gym_gcp.benchmarks.worker import Job, WorkerLostError
-from gym_gcp.registry import find_method
+from gym_gcp.progress import progress_bar
+from gym_gcp.registry import LANGUAGE_METHODS, find_method
 from gym_gcp.solvers.request import DEFAULT_TIME_LIMIT, Method
 
 TIMEOUT = 600.0
@@ -57,6 +55,10 @@ def run_suites(suites: Sequence[str], found: Sequence[Suite], chosen: Options) -
     """``suites`` are the names under which ``found`` are recorded."""
     methods = {name: method for suite in found for name, method in chosen.methods_for(suite).items()}
     functions = {name: find_method(method) for name, method in methods.items()}
+    if set(methods) & set(LANGUAGE_METHODS):
+        from gym_gcp.agents.baselines.language import check_model
+
+        check_model(chosen.llm)  # or every run would be recorded as a crash
     work = [
         (suite, case)
         for suite in found
@@ -177,9 +179,7 @@ def _work_through(entries: list[_Entry], methods: dict[str, str | Method], optio
     finished = completed([(entry.job, entry.timeout) for entry in entries], methods, workers, options.ray)
     warned = set()
     with closing(finished):
-        for index, result in tqdm(
-            finished, "runs", len(entries), unit="run", mininterval=0.5 if sys.stderr.isatty() else 15, delay=2
-        ):
+        for index, result in progress_bar("runs", len(entries), "run", iterable=finished, delay=2):
             entry = entries[index]
             if isinstance(result, WorkerLostError):
                 result = {"status": result.status, "error": result.message}

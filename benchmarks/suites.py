@@ -11,6 +11,7 @@ from gym_gcp.graphs.files import read_graphs
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.specs import Spec, generate, is_spec
 from gym_gcp.registry import LANGUAGE_METHODS, LEARNED_BASELINES
+from gym_gcp.solvers.searches import SEARCHES
 
 BASELINES = ("greedy", "largest_first", "smallest_last", "dsatur", "rlf", "tabucol")
 COLOR02 = (
@@ -18,7 +19,6 @@ COLOR02 = (
     *("mug88_25", "mug100_1", "mug100_25", "2-Insertions_4", "3-Insertions_3"),
 )
 PAPER_METHODS = ("lomac", "lomac_paper", "partialcol", "largest_first", *LEARNED_BASELINES, "dsatur", "rlf", "tabucol")
-SEARCHES = ("tabucol", "partialcol", "hybrid_ea", "head", "antcol", "hill_climbing", "weighting", "backtracking_dsatur")
 LARGE = 200
 PAPER_SIZES = (20, 40, 60, 200, 500, 1000)
 EVALUATION_STREAM = 0x5EED << 32

@@ -12,9 +12,8 @@ import numpy as np
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.registry import find_method
-from gym_gcp.solvers.bounds import lower_bound
-from gym_gcp.solvers.constructive import dsatur
-from gym_gcp.solvers.descent import count_colors, descend
+from gym_gcp.solvers.constructive import count_colors
+from gym_gcp.solvers.descent import descend
 from gym_gcp.solvers.population import head
 from gym_gcp.solvers.portfolio import Member, Portfolio
 from gym_gcp.solvers.proofs import backtracking_dsatur, clique_search
@@ -49,15 +48,15 @@ def auto(graph: Graph, request: Request) -> Outcome:
     threads = 1 if math.isfinite(request.max_checks) else min(usable_cores(), MAX_THREADS)
     searches = itertools.islice(itertools.cycle(_SEARCHES), max(len(_SEARCHES), threads))
     members = [*searches, *_PROOFS, Member(partial(_cp_sat, request), 0.5, 1e8, delay=0.1)]
-    return descend(graph, request, Portfolio(members, threads), _start(graph, request))
+    return descend(graph, request, Portfolio(members, threads), partial(_start, graph, request))
 
 
-def _start(graph: Graph, request: Request) -> Array:
+def _start(graph: Graph, request: Request, colors: Array, bound: int) -> Array:
     """The learned policy pays for itself on large graphs of middling density that no clique explains."""
-    colors, size, edges = dsatur(graph.indptr, graph.indices), graph.num_vertices, graph.num_edges
+    size, edges = graph.num_vertices, graph.num_edges
     fits = size >= _LEARNED_VERTICES and _LEARNED_DEGREE * size <= 2 * edges <= _LEARNED_DENSITY * size**2
     affordable = math.isinf(request.max_checks) and edges * _LEARNED_SECONDS_PER_EDGE <= request.time_limit / 2
-    if fits and affordable and count_colors(colors) > max(2 * lower_bound(graph.indptr, graph.indices), request.target):
+    if fits and affordable and count_colors(colors) > max(2 * bound, request.target):
         learned = find_method("gym_gcp.agents.methods:lomac_in_time")
         with contextlib.suppress(TimeoutError):
             found = verify(graph, learned(graph, replace(request, time_limit=0.6 * request.time_limit)))

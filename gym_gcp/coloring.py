@@ -11,7 +11,7 @@ from gym_gcp.graphs.convert import as_graph
 from gym_gcp.interrupts import deferred_interrupt
 from gym_gcp.registry import LANGUAGE_METHODS, LEARNED, METHODS, find_method
 from gym_gcp.solvers.bounds import lower_bound
-from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.constructive import count_colors
 from gym_gcp.solvers.fixed import FixedColors
 from gym_gcp.solvers.request import DEFAULT_TIME_LIMIT, Method, Outcome, Request
 from gym_gcp.solvers.result import Coloring, verify
@@ -74,7 +74,7 @@ def color(
     colors = verify(solved, colors)
     num_colors = count_colors(colors)
     if transformation:
-        bound = max(bound, lower_bound(solved.indptr, solved.indices), len(set(fixed.values())))
+        bound = max(bound, lower_bound(solved), len(set(fixed.values())))
         colors = transformation.restore(colors)
         verify(original, colors)
     if target and num_colors > target:

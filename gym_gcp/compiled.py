@@ -1,7 +1,10 @@
 """The decorator for compiled kernels, and the bit and random-number primitives they share."""
 
+import gc
 import hashlib
+import logging
 import re
+import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,7 +12,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
+from numba.core import event
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -35,19 +39,57 @@ def source_digest(path: Path, package: Path = _PACKAGE) -> str:
     return digest.hexdigest()[:16]
 
 
+class _PausedCollection(event.Listener):  # type: ignore[misc]
+    """Pauses the garbage collector while Numba compiles, where it would take up to a quarter of the time."""
+
+    def __init__(self) -> None:
+        self._was_enabled: list[bool] = []
+
+    def on_start(self, _: object) -> None:
+        self._was_enabled.append(gc.isenabled())
+        gc.disable()
+
+    def on_end(self, _: object) -> None:
+        if self._was_enabled and self._was_enabled.pop():
+            gc.enable()
+
+
+event.register("numba:compile", _PausedCollection())
+
+
+@cache
+def _cache_root() -> Path | None:
+    """Return the folder for compiled kernels, unless it cannot be written, as in a read-only container."""
+    root = Path(numba.config.CACHE_DIR or user_cache_path("gym-gcp") / "kernels")
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        message = "cannot write to %s, so kernels compile in every run; set NUMBA_CACHE_DIR to a folder to keep them"
+        logging.getLogger("gym_gcp").warning(message, root)
+        return None
+    return root
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile ``function`` with Numba on first use, without the GIL, and cache it on disk.
 
     Numba checks only a kernel's own file for changes, so it would keep running a stale callee from
     another file. The cache folder is therefore named after all the source that the kernel can reach.
     """
-    configured = numba.config.CACHE_DIR
-    root = Path(configured) if configured else user_cache_path("gym-gcp") / "kernels"
-    numba.config.CACHE_DIR = str(root / source_digest(Path(function.__code__.co_filename)))
+    configured, root = numba.config.CACHE_DIR, _cache_root()
+    if root:
+        numba.config.CACHE_DIR = str(root / source_digest(Path(function.__code__.co_filename)))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        options |= {"cache": bool(root), "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        return cast(Function, numba.njit(**options)(function))
     finally:
         numba.config.CACHE_DIR = configured
+
+
+def glue(function: Function) -> Function:
+    """A function without loops that kernels can call. Called from Python it stays Python, and needs no compiling."""
+    return cast(Function, register_jitable(function))
 
 
 def bare_kernel(function: Function) -> Function:

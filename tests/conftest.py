@@ -15,6 +15,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--all-examples", action="store_true", help='also run the examples that need the extra "examples"')
+    parser.addoption("--thorough", action="store_true", help="run the fault and fuzz tests at full length")
+
+
+@pytest.fixture(scope="session")
+def thorough(request):
+    return request.config.getoption("--thorough")
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -134,10 +135,16 @@ def test_the_paper_s_suite_has_every_method_and_table(folder, monkeypatch):
     ]
 
 
-def test_speed(monkeypatch):
+def test_speed_rewrites_the_tables_of_the_performance_page(folder, monkeypatch):
     monkeypatch.delenv("GYM_GCP_DATA", raising=False)
-    tables = run("speed", "--scale", "0.002")
-    assert (tables.count("\n| ---"), tables.count("Not measured")) == (8, 3)
+    before = (Path(__file__).parents[1] / "docs/performance.md").read_text(encoding="utf-8")
+    (folder / "page.md").write_text(before, encoding="utf-8")
+    tables = run("speed", "--scale", "0.002", "--page", "page.md")
+    assert (tables.count("\n| ---"), tables.count("Not measured")) == (12, 3)
+    measured = re.compile(r"<!-- (\w+) -->\n\n(.*?)\n\n<!-- /\1 -->", re.DOTALL)
+    after = (folder / "page.md").read_text(encoding="utf-8")
+    assert sorted("".join(f"{text}\n\n" for _, text in measured.findall(after))) == sorted(tables)
+    assert measured.sub("", after) == measured.sub("", before)
 
 
 def test_the_speed_of_the_searches(data):
@@ -149,6 +156,7 @@ def test_the_speed_of_the_searches(data):
     [
         (["color", "absent.col"], "no such graph file"),
         (["color", "."], "directory"),
+        (["speed", "env", "--page", "odd.csv"], "has no <!-- env -->"),
         (["color", "odd.csv", "--method", "best"], "unknown method"),
         (["color", "odd.csv", "--model", "bad.zip"], "bad.zip is corrupt"),
         (["color", "odd.csv", "--output", "odd.csv"], "it is the input file"),

@@ -47,6 +47,11 @@ def test_any_labels_and_fixed_colors(method):
     assert result.num_colors == 4 or method == "gnn_gcp"
 
 
+def test_too_many_fixed_colors_are_refused():
+    with pytest.raises(ValueError, match="distinct fixed colors"):
+        color(nx.empty_graph(10_001), fixed={vertex: vertex for vertex in range(10_001)})
+
+
 def test_bounds_refer_to_the_constrained_problem():
     result = color(nx.path_graph(4), fixed={0: 0, 3: 0})
     assert (result.num_colors, result.optimal) == (3, True)

@@ -32,3 +32,12 @@ def test_modules_with_kernels_import_in_the_form_that_the_cache_key_follows():
     with_kernels = [source for source in sources if "\n@kernel" in source]
     assert len(with_kernels) > 10
     assert not [source for source in with_kernels if "\nimport gym_gcp" in source or "\nfrom ." in source]
+
+
+def test_it_runs_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    code = "from gym_gcp.graphs.graph import *; print(Graph.from_edges(2, [(0, 1)]).num_edges, compress.stats[0])"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file/cache")}
+    process = subprocess.run([sys.executable, "-c", code], env=environment, text=True, capture_output=True, check=True)
+    assert process.stdout.split() == ["1", "None"]
+    assert process.stderr.count("set NUMBA_CACHE_DIR") == 1

@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv
 
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.registry import find_method
-from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.constructive import count_colors
 from gym_gcp.solvers.request import Method, Outcome, Request
 from gym_gcp.solvers.result import verify
 from gym_gcp.wrappers.episodes import on_episode_end

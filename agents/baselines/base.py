@@ -11,14 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from gym_gcp.agents import storage
-from gym_gcp.agents.hardware import one_thread
+from gym_gcp.agents.hardware import one_thread, seeded
 from gym_gcp.agents.layers import Perceptron, neighbor_sum
 from gym_gcp.agents.states import uncolored_states
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.bounds import lower_bound
-from gym_gcp.solvers.constructive import first_fit
-from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.constructive import count_colors, in_order
 from gym_gcp.solvers.request import Outcome, Request, cached_model
 
 Draw: TypeAlias = Callable[[], Graph]
@@ -41,8 +40,7 @@ class Baseline(nn.Module):
 
     @classmethod
     def untrained(cls, seed: int) -> Self:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             return cls()
 
     @classmethod
@@ -96,8 +94,7 @@ class GraphBatch:
 
 
 def random_greedy(graph: Graph, generator: np.random.Generator) -> Array:
-    order = generator.permutation(graph.num_vertices).astype(np.int32)
-    return first_fit(graph.indptr, graph.indices, order, np.full(graph.num_vertices, -1, np.int32))
+    return in_order(graph, generator.permutation(graph.num_vertices))
 
 
 def dissolved(colors: Array, generator: np.random.Generator) -> Array:
@@ -111,7 +108,7 @@ def descend_from_greedy(
     graph: Graph, request: Request, generator: np.random.Generator, attempt: Callable[[Array], Array | None]
 ) -> Outcome:
     """Ask ``attempt`` for one color fewer until it fails. The start is greedy, so that DSATUR gets no credit."""
-    colors, bound = random_greedy(graph, generator), lower_bound(graph.indptr, graph.indices)
+    colors, bound = random_greedy(graph, generator), lower_bound(graph)
     request.improved(count_colors(colors))
     while count_colors(colors) > max(bound, request.target) and not request.exhausted:
         if (found := attempt(colors)) is None:

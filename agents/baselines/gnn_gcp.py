@@ -10,7 +10,7 @@ from gym_gcp.agents.baselines.base import Baseline, BaselineMethod, Draw, GraphB
 from gym_gcp.coloring import color
 from gym_gcp.compiled import Array, kernel
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.constructive import dsatur
+from gym_gcp.solvers.constructive import dsatur_count
 from gym_gcp.solvers.request import Outcome, Request
 
 WIDTH, ROUNDS = 32, 12
@@ -99,7 +99,7 @@ def _cases(draw: Draw, generator: np.random.Generator) -> list[tuple[Graph, int,
     """Return a graph with a limit that suffices, and with one that does not: mostly the nearest of each."""
     for _ in range(1000):
         graph = draw()
-        if not 3 <= dsatur(graph.indptr, graph.indices).max() + 1 < MAX_COLORS:
+        if not 3 <= dsatur_count(graph) < MAX_COLORS:
             continue
         exact = color(graph, "backtracking_dsatur", max_checks=LABEL_CHECKS)
         if exact.optimal and exact.num_colors >= 3:

@@ -1,5 +1,6 @@
 """Language models: one from Hugging Face, run here, or one behind an OpenAI-compatible endpoint."""
 
+import importlib
 import json
 import math
 import os
@@ -23,16 +24,23 @@ Chat: TypeAlias = Callable[[Messages, int, int, float], str]
 """Takes the conversation, the most tokens to write, a seed and the seconds left."""
 
 
-@lru_cache(maxsize=1)
-def open_chat(model: str | None) -> Chat:
-    """``model`` is a Hugging Face name or folder, or ``NAME@http://host/v1``."""
+def check_model(model: str | None) -> tuple[str, str]:
+    """Return the name and endpoint, if any, of a Hugging Face name or folder, or of ``NAME@http://host/v1``."""
     if not model:
         raise ValueError("name a language model, as a Hugging Face name or NAME@http://host/v1; there is no default")
     if endpoint := re.fullmatch(r"(.*?)@?(https?://.*)", model):
         if not endpoint[1]:
             raise ValueError("an endpoint needs the model's name too: NAME@http://host/v1")
-        return _Endpoint(endpoint[1], endpoint[2])
-    return _Local(model)
+        return endpoint[1], endpoint[2]
+    with needs_extra("llm"):
+        importlib.import_module("transformers")
+    return model, ""
+
+
+@lru_cache(maxsize=1)
+def open_chat(model: str | None) -> Chat:
+    name, endpoint = check_model(model)
+    return _Endpoint(name, endpoint) if endpoint else _Local(name)
 
 
 class _NoRedirect(urllib.request.HTTPRedirectHandler):
@@ -67,8 +75,7 @@ class _Endpoint:
 
 class _Local:
     def __init__(self, name: str) -> None:
-        with needs_extra("llm"):
-            import transformers
+        import transformers
 
         seq2seq = transformers.AutoConfig.from_pretrained(name).is_encoder_decoder
         kind = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
@@ -76,7 +83,7 @@ class _Local:
         self._model = kind.from_pretrained(name, use_safetensors=True, dtype="float32")
 
     def __call__(self, messages: Messages, max_tokens: int, seed: int, seconds: float) -> str:
-        import torch
+        from gym_gcp.agents.hardware import seeded
 
         text = "\n\n".join(message["content"] for message in messages)
         if templated := bool(self._tokenizer.chat_template):
@@ -87,7 +94,6 @@ class _Local:
         if room <= 0:
             raise MethodFailedError(f"a prompt of {length:,} tokens is too long for the model")
         limits = {"max_new_tokens": min(max_tokens, room), "max_time": seconds if math.isfinite(seconds) else None}
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             tokens = self._model.generate(**prompt, do_sample=True, temperature=TEMPERATURE, **limits)[0]
         return str(self._tokenizer.decode(tokens[0 if self._seq2seq else length :], skip_special_tokens=True))

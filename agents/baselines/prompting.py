@@ -11,8 +11,7 @@ from scipy.cluster.vq import kmeans, vq, whiten
 from gym_gcp.agents.baselines.language import Chat, Messages, open_chat
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.specs import generate
-from gym_gcp.solvers.constructive import dsatur
-from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.constructive import dsatur_count
 from gym_gcp.solvers.request import Outcome, Request, off_the_clock
 from gym_gcp.solvers.result import MethodFailedError
 
@@ -61,7 +60,7 @@ class _Session:
         if graph.num_edges > MAX_EDGES:
             raise MethodFailedError(f"the language methods take graphs of at most {MAX_EDGES:,} edges")
         self.graph, self._request, self._generator = graph, request, np.random.default_rng(request.seed)
-        self.limit = request.target or count_colors(dsatur(graph.indptr, graph.indices))
+        self.limit = request.target or dsatur_count(graph)
         self.colors: dict[int, int] = {}
         self._answers = self._retries = 0
 
@@ -128,7 +127,7 @@ def _demonstrations(chat: Chat) -> Messages:
     for label in np.unique(cluster):
         for index in [index for index in np.argsort(distance) if cluster[index] == label][:TRIES_PER_CLUSTER]:
             graph, vertices = graphs[index], range(graphs[index].num_vertices)
-            limit = count_colors(dsatur(graph.indptr, graph.indices))
+            limit = dsatur_count(graph)
             question = _user(f"{_question(graph, limit)} {_FORMAT} {_REASONING}")
             answer = chat([question], _reasoning_tokens(graph), int(index), math.inf)
             if not _first_error(graph, _parse(answer, vertices), vertices, limit):

@@ -2,7 +2,6 @@
 
 import itertools
 import pkgutil
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 from stable_baselines3.common.utils import update_learning_rate
-from tqdm import tqdm
 
 from gym_gcp.agents import storage
 from gym_gcp.agents.baselines.base import Baseline
@@ -22,6 +20,7 @@ from gym_gcp.checks import check_choice, check_integer
 from gym_gcp.compiled import random_state
 from gym_gcp.envs.source import GraphSource
 from gym_gcp.interrupts import deferred_interrupt
+from gym_gcp.progress import progress_bar
 from gym_gcp.registry import LEARNED_BASELINES, METHODS
 
 GRAPHS = ("er:n=20..60,p=0.15", "er:n=20..60,p=0.15", "ba:n=20..60,m=4")
@@ -65,7 +64,7 @@ def train_baseline(
     check_choice("file type", out.suffix, [".safetensors"])
     GraphSource(graphs, None, None, False)
     set_aside(out)
-    bar = tqdm(desc=name, total=budget, unit="update", mininterval=0.5 if sys.stderr.isatty() else 15)
+    bar = progress_bar(name, budget, "update")
     started, saved_at = time.process_time(), time.monotonic()
 
     def save() -> None:

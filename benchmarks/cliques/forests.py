@@ -9,7 +9,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
 
 from gym_gcp.solvers.features import CLIQUE_FEATURES, RATIO_FEATURES, SIZE_FEATURES, ratios
-from gym_gcp.solvers.selection import CANDIDATES, Selector
+from gym_gcp.solvers.searches import SEARCHES
+from gym_gcp.solvers.selection import Selector
 
 TARGETS = {"colors": "num_colors", "seconds": "seconds_to_best", "checks": "checks_to_best"}
 INPUTS = {
@@ -74,7 +75,7 @@ def train_selector(runs: pd.DataFrame, solvers: Sequence[str], seconds: float) -
     colors = _colors(runs)[list(solvers)].dropna()
     features = runs.assign(**ratios(runs)).groupby("graph")[SELECTOR_FEATURES].first().loc[colors.index]
     multiples = colors.div(features["dsatur_colors"], axis=0)
-    regrets = (colors.div(colors[list(CANDIDATES)].min(axis=1), axis=0) - 1).clip(0, _MAX_REGRET)
+    regrets = (colors.div(colors[list(SEARCHES)].min(axis=1), axis=0) - 1).clip(0, _MAX_REGRET)
     forest = RandomForestRegressor(40, min_samples_leaf=2, max_features=0.5, random_state=0)
     forest.fit(features.to_numpy(), np.column_stack([multiples / _VALUE_SHRINK, regrets]))
     return Selector(_as_arrays([tree.tree_ for tree in forest.estimators_]), SELECTOR_FEATURES, list(solvers), seconds)
@@ -104,9 +105,9 @@ def gaps_closed(runs: pd.DataFrame, selected: pd.DataFrame) -> pd.DataFrame:
     """
     rows, own = [], _colors(selected)["selected"]
     for name, part in {"unseen generated": runs["generated"] & runs["held_out"], "DIMACS": ~runs["generated"]}.items():
-        colors = _colors(runs[part])[list(CANDIDATES)].assign(selected=own).dropna()
-        excess = colors.div(colors[list(CANDIDATES)].min(axis=1), axis=0).mean() - 1
-        single = excess[list(CANDIDATES)].idxmin()
+        colors = _colors(runs[part])[list(SEARCHES)].assign(selected=own).dropna()
+        excess = colors.div(colors[list(SEARCHES)].min(axis=1), axis=0).mean() - 1
+        single = excess[list(SEARCHES)].idxmin()
         closed = 1 - excess["selected"] / excess[single] if excess[single] else np.nan
         rows.append((name, len(colors), single, excess[single], excess["selected"], closed))
     return pd.DataFrame(rows, columns=["graphs", "count", "best_single", "its_excess", "selector_excess", "gap_closed"])

@@ -15,10 +15,10 @@ from gym_gcp.benchmarks.results import Results
 from gym_gcp.benchmarks.runner import run_suites
 from gym_gcp.benchmarks.suites import SUITES, Suite
 from gym_gcp.graphs.datasets import catalog
-from gym_gcp.solvers.selection import CANDIDATES
+from gym_gcp.solvers.searches import SEARCHES
 
 PAPER_SOLVERS = ("greedy", "tabucol", "hybrid_ea", "antcol", "hill_climbing", "backtracking_dsatur", "lomac")
-SOLVERS = tuple(dict.fromkeys(PAPER_SOLVERS + CANDIDATES))
+SOLVERS = tuple(dict.fromkeys(PAPER_SOLVERS + SEARCHES))
 CLASSES = [
     f"culberson_{edges},n={size}"
     for size in (500, 1000)

@@ -1,13 +1,17 @@
 """``gym-gcp speed``: timings, each taken beside its peer in the same run."""
 
 import pkgutil
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gym_gcp.atomic import write_atomically
 from gym_gcp.checks import check_choice
 
 PARTS = {
+    "machine": "startup:machine",
+    "startup": "startup:first_and_later_runs",
     "env": "environments:single",
     "vector": "environments:vector",
     "scaling": "environments:scaling",
@@ -15,7 +19,9 @@ PARTS = {
     "learn": "training:default_run",
     "train": "training:time_to_rlf",
     "dsatur": "heuristics:beside_peers",
-    "files": "heuristics:from_files",
+    "files": "reading:largest_files",
+    "formats": "reading:every_format",
+    "families": "families:measure",
     "tabucol": "searches:moves_per_second",
     "head": "searches:time_to_target",
     "auto": "searches:beside_gcol",
@@ -30,7 +36,25 @@ class Conditions(NamedTuple):
     head_binary: Path | None = None
 
 
-def measure(parts: Sequence[str] | None, conditions: Conditions) -> Iterator[str]:
-    """Yield a Markdown table for each part. A peer that is not installed is left out, and named."""
-    for part in [check_choice("part", name, PARTS) for name in parts or PARTS]:
-        yield pkgutil.resolve_name(f"{__name__}.{PARTS[part]}")(conditions)
+def measure(parts: Sequence[str] | None, conditions: Conditions, page: Path | None = None) -> Iterator[str]:
+    """Yield each part's Markdown, and put it into ``page`` between ``<!-- part -->`` and ``<!-- /part -->``.
+
+    A peer that is not installed is left out, and named.
+    """
+    parts = [check_choice("part", name, PARTS) for name in parts or PARTS]
+    if page:
+        for part in parts:
+            _around(page, part)  # a missing marker fails now, not after the work
+    for part in parts:
+        text = pkgutil.resolve_name(f"{__name__}.{PARTS[part]}")(conditions)
+        yield text
+        if page:
+            before, after = _around(page, part)
+            write_atomically(page, f"{before}\n\n{text}\n\n{after}".encode())
+
+
+def _around(page: Path, part: str) -> tuple[str, str]:
+    match = re.fullmatch(rf"(.*?<!-- {part} -->).*?(<!-- /{part} -->.*)", page.read_text(encoding="utf-8"), re.DOTALL)
+    if not match:
+        raise ValueError(f"{page} has no <!-- {part} --> followed by <!-- /{part} -->")
+    return match[1], match[2]

@@ -1,15 +1,12 @@
 """How fast the shipped policy colors, beside NetworkX's DSATUR."""
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
-
 import networkx as nx
 import psutil
 
 from gym_gcp.agents.algorithm import LOMAC
 from gym_gcp.benchmarks.formats import markdown
 from gym_gcp.benchmarks.speed import Conditions
-from gym_gcp.benchmarks.speed.timing import medians, peak_memory, timed
+from gym_gcp.benchmarks.speed.timing import in_fresh_process, medians, peak_memory, timed
 from gym_gcp.coloring import color
 from gym_gcp.graphs.datasets import find_local, load_dataset
 from gym_gcp.graphs.graph import Graph
@@ -29,8 +26,7 @@ def measure(conditions: Conditions) -> str:
     if find_local("pubmed"):
         pubmed = load_dataset("pubmed")
         rows.append(["Pubmed", f"{timed(lambda: model.color(pubmed))():.3f}", "", "", ""])
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh_process:
-        rows.append(fresh_process.submit(_large_graph, device, max(int(100_000 * scale), 100)).result())
+    rows.append(in_fresh_process(_large_graph, device, max(int(100_000 * scale), 100)))
     return markdown([f"decoding on {model.device}", "seconds", "NetworkX DSATUR", "speed-up", "notes"], rows)
 
 

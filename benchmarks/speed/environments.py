@@ -11,7 +11,7 @@ import numpy as np
 
 from gym_gcp.benchmarks.formats import markdown
 from gym_gcp.benchmarks.speed import Conditions
-from gym_gcp.benchmarks.speed.timing import installed, medians
+from gym_gcp.benchmarks.speed.timing import installed, medians, missing
 
 ONE_WAY = "GraphColoring-OneWay-v0"
 ENVS = 256
@@ -42,17 +42,17 @@ def one_way(size: int, graphs: str, seconds: float, edges: bool = True) -> parti
     return partial(steps_per_second, gym.make(ONE_WAY, graphs=graphs, edges=edges), actions, seconds)
 
 
-def _table(contestants: dict[str, Callable[[], float]], notes: list[list[str]]) -> str:
+def _table(contestants: dict[str, Callable[[], float]]) -> str:
     rates = medians(contestants, ROUNDS)
     rows = [[name, f"{rate:,.0f}", f"{rate / rates['CartPole-v1']:.2f}"] for name, rate in rates.items()]
-    return markdown(["environment", "steps/s", "x CartPole"], rows + notes)
+    return markdown(["environment", "steps/s", "x CartPole"], rows)
 
 
 def single(conditions: Conditions) -> str:
     """One environment through ``gym.make``, beside CartPole."""
     seconds = SECONDS * conditions.scale
     ours = {f"one-way, ER-{size}": one_way(size, f"er:n={size},p=0.15", seconds) for size in (20, 40, 200)}
-    return _table({"CartPole-v1": cartpole(seconds), **ours}, [])
+    return _table({"CartPole-v1": cartpole(seconds), **ours})
 
 
 def _episodes_per_call(play_episode: Callable[[], object], steps: int, seconds: float) -> Callable[[], float]:
@@ -121,7 +121,7 @@ def vector(conditions: Conditions) -> str:
         contestants[f"{ENVS} x ER-{size}, edges=False"] = _vector(size, seconds, edges=False)
         contestants[f"{ENVS} x ER-{size}, copy=False"] = _vector(size, seconds, copy=False)
         contestants |= _jumanji(size, seconds) if installed("jumanji") else {}
-    return _table(contestants, [] if installed("jumanji") else [["Jumanji", "not installed", ""]])
+    return _table(contestants) + missing("jumanji")
 
 
 def scaling(conditions: Conditions) -> str:

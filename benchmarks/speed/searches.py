@@ -15,8 +15,8 @@ import numpy as np
 
 from gym_gcp.benchmarks.formats import markdown
 from gym_gcp.benchmarks.speed import Conditions
-from gym_gcp.benchmarks.speed.heuristics import write_dimacs
-from gym_gcp.benchmarks.speed.timing import installed, medians
+from gym_gcp.benchmarks.speed.reading import write_dimacs
+from gym_gcp.benchmarks.speed.timing import installed, medians, missing
 from gym_gcp.benchmarks.suites import SUITES, cases
 from gym_gcp.coloring import color
 from gym_gcp.compiled import random_state
@@ -148,10 +148,10 @@ def beside_gcol(conditions: Conditions) -> str:
         overruns.append(result.seconds - seconds)
         proven += result.optimal
         if result.num_colors > case.best_known:
-            rival = _gcol(case.graph, seconds) if installed("gcol") else "not installed"
+            rival = _gcol(case.graph, seconds) if installed("gcol") else ""
             rows.append([case.name, str(case.best_known), str(result.num_colors), rival])
     summary = (
         f"auto with {seconds:g} s reached the best known count on {len(graphs) - len(rows)} of {len(graphs)} graphs, "
         f"and proved {proven} optimal. Mean excess {np.mean(excess):.1%}; longest overrun {max(overruns):.3f} s."
     )
-    return summary + "\n\n" + markdown(["missed", "best known", "auto", "gcol"], rows)
+    return summary + "\n\n" + markdown(["missed", "best known", "auto", "gcol"], rows) + missing("gcol")

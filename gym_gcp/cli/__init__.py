@@ -1,5 +1,6 @@
 """The ``gym-gcp`` command. Results go to stdout, progress and errors to stderr."""
 
+import gc
 import logging
 import sys
 import warnings
@@ -42,6 +43,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make a million lasting objects, which the default would scan again and again
     logging.basicConfig(format="%(message)s")
     warnings.showwarning = lambda message, *_, **__: LOG.warning("%s", message)
     event.register("numba:compile", _CompileNotice())
@@ -50,3 +52,5 @@ def main() -> None:
         app(prog_name="gym-gcp")
     except (ValueError, OSError, MemoryError, ModuleNotFoundError, FloatingPointError) as error:
         sys.exit(f"error: {str(error) or type(error).__name__}")
+    finally:
+        gc.freeze()  # and once more at exit

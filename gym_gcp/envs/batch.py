@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gcp.compiled import Array, bare_kernel, int64, kernel, random_below
-from gym_gcp.envs.chain import NUM_ATTRIBUTES, color_capacity, start, step, step_conventional
+from gym_gcp.envs.chain import COLOR, NUM_ATTRIBUTES, color_capacity, start, step, step_conventional
 from gym_gcp.envs.rules import Rules, episode_terms
 from gym_gcp.envs.source import CALLABLE, STORED, Pool, begin_stream
 from gym_gcp.graphs.generators import draw_edges
@@ -58,11 +58,12 @@ def with_room(batch: Batch, edges: int) -> Batch:
     more_entries = 2 * edges - batch.indices.shape[1]
     if more_entries <= 0:
         return batch
-    more_words = max(color_capacity(batch.mask.shape[1], edges) // 64 + 1 - batch.seen.shape[1], 0)
-    return batch._replace(
-        indices=np.pad(batch.indices, [(0, 0), (0, more_entries)]),
-        seen=np.pad(batch.seen, [(0, 0), (0, more_words), (0, 0)]),
-    )
+    count, words, max_vertices = batch.seen.shape
+    # Zeroed lazily by the system, as in `new_chain`: only the words of colors in use are ever touched.
+    seen = np.zeros((count, max(color_capacity(max_vertices, edges) // 64 + 1, words), max_vertices), np.uint64)
+    in_use = (int(batch.vertices[:, :, COLOR].max(initial=0)) + 64) // 64
+    seen[:, :in_use] = batch.seen[:, :in_use]
+    return batch._replace(indices=np.pad(batch.indices, [(0, 0), (0, more_entries)]), seen=seen)
 
 
 @kernel
@@ -77,7 +78,10 @@ def load(batch: Batch, rules: Rules, env: int, size: int, edges: Array) -> bool:
     for entry in range(len(indices)):
         own_indices[entry] = indices[entry]
     start(indptr, batch.vertices[env], batch.mask[env])
-    batch.seen[env, : max(batch.chain[env, 0], rules.num_colors) // 64 + 1] = 0
+    highest = int64(batch.chain[env, 0]) - 1
+    for color in range(rules.num_colors):
+        highest = color if batch.used[env, color] else highest
+    batch.seen[env, : highest // 64 + 1] = 0
     batch.chain[env], batch.used[env], batch.legal[env], batch.size[env] = 0, False, 1, size
     terms = episode_terms(size, len(indices) // 2, rules.potential_reward, rules.step_limit)
     batch.edge_weight[env], batch.steps_left[env] = terms

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.drawing import GraphDrawing, palette
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.constructive import dsatur
+from gym_gcp.solvers.constructive import dsatur_count
 
 _INCHES, _DPI = (10, 5), 96
 _MAX_LATTICE_POINTS = 4000
@@ -34,7 +34,7 @@ class Canvas:
         """``path[j]`` is the number of colors in use once j vertices had one."""
         if graph is not self._graph:
             self._graph, self._drawing = graph, GraphDrawing(self._left, graph)  # type: ignore[assignment]
-            self._height = int(dsatur(graph.indptr, graph.indices).max()) + 3
+            self._height = dsatur_count(graph) + 2
         self._drawing.show(colors, order[-1] if order else None)
         axes, size, height = self._right, graph.num_vertices, max(self._height, int(path[-1]) + 1)
         axes.clear()

@@ -18,7 +18,7 @@ from gym_gcp.envs.conventional import ConventionalEnv
 from gym_gcp.envs.one_way import OneWayEnv
 from gym_gcp.envs.source import begin_stream
 from gym_gcp.envs.viewer import Viewer
-from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.graph import Graph, trusted_graph
 
 Info: TypeAlias = dict[str, Any]
 
@@ -67,7 +67,7 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
     def graph(self, env: int) -> Graph:
         """Return a copy of the graph that one environment is playing, with its vertices numbered from 0."""
         indptr = self._batch.indptr[env, : self._batch.size[env] + 1].copy()
-        return Graph(indptr, self._batch.indices[env, : indptr[-1]].copy(), range(len(indptr) - 1))
+        return trusted_graph(indptr, self._batch.indices[env, : indptr[-1]].copy(), range(len(indptr) - 1))
 
     @property
     def num_colored(self) -> Array:

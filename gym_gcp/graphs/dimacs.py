@@ -1,12 +1,11 @@
 """The DIMACS graph formats, text and binary. Vertices are labeled 1..n, as in the file."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 
 import numpy as np
 
 from gym_gcp.compiled import Array, kernel
-from gym_gcp.graphs.graph import MAX_VERTICES, Graph
+from gym_gcp.graphs.graph import MAX_VERTICES, Graph, check_declared_vertices
 
 _NEWLINE, _SPACE, _TAB, _ZERO, _EDGE, _COMMENT = b"\n \t0ec"
 
@@ -24,7 +23,7 @@ def read_dimacs(data: bytes) -> Graph:
     if declared not in (len(pairs), 2 * len(pairs), graph.num_edges, graph.num_edges + graph.self_loops):
         verdict = "it seems truncated" if len(pairs) < declared else "correct the count"
         raise ValueError(f"line {problem_line} declares {declared} edges but the file has {len(pairs)}: {verdict}")
-    return replace(graph, fixed=fixed)
+    return graph.with_fixed(fixed)
 
 
 def read_binary_dimacs(data: bytes) -> Graph:
@@ -44,7 +43,7 @@ def read_binary_dimacs(data: bytes) -> Graph:
     bits = filled[byte] * 8 + place
     rows = np.searchsorted(row_starts, bits, side="right") - 1
     edges = np.column_stack([rows, bits - row_starts[rows]])
-    return replace(Graph.from_edges(size, edges[edges[:, 1] <= rows], range(1, size + 1)), fixed=fixed)
+    return Graph.from_edges(size, edges[edges[:, 1] <= rows], range(1, size + 1)).with_fixed(fixed)
 
 
 def _read_statements(data: bytes, others: Array) -> tuple[int, int, int, dict[Hashable, int]]:
@@ -57,9 +56,7 @@ def _read_statements(data: bytes, others: Array) -> tuple[int, int, int, dict[Ha
         if kind == "p" and words[:1] == ["band"]:
             raise ValueError(f"line {line}: 'p band' states a bandwidth coloring problem, which is not graph coloring")
         if kind == "p" and not problem and words[:1] in (["edge"], ["edges"], ["col"]) and len(numbers) == 2:
-            if numbers[0] > MAX_VERTICES:
-                raise ValueError(f"line {line}: {numbers[0]:,} vertices is over the limit of {MAX_VERTICES:,}")
-            problem = numbers[0], numbers[1], line
+            problem = check_declared_vertices(numbers[0], line), numbers[1], line
         elif kind == "f" and problem and len(numbers) == len(words) >= 2:
             if len(numbers) > 2:
                 raise ValueError(f"line {line}: a choice of colors states a list coloring problem")

@@ -22,16 +22,17 @@ _LOG = logging.getLogger("gym_gcp")
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 8
 _MAX_UNNAMED_COLUMNS = 4
+_WIDE, _MAX_COLUMNS = 16, 20_000
 # What a spreadsheet leaves in place of a label: an error, or a long number cut to six digits.
 _CELL_ERROR = r"#(?:N/A|REF!|VALUE!|NAME\?|NUM!|DIV/0!)"
 _LOST_LABEL = re.compile(rf"{_CELL_ERROR}|\d[.,]\d{{1,5}}E\+[1-9]\d")
 # Patterns start with a newline, not ^, which lets the regex engine skip ahead.
 _IGNORED_ROW = re.compile(rf"\n(?:(?!{_CELL_ERROR})[ \t]*[#%].*|[ \t,;|\"]+(?=\n))")
 _DECLARED = re.compile(r"\n[#%][ \t]*(vertices|edges):[ \t]*(\d+)(?![\d,.]\d)", re.IGNORECASE)
-_ATTRIBUTES = re.compile(r" \{.*\}[ \t]*(?=\n)")  # as NetworkX writes them
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_INTEGER = re.compile(r"-?(0|[1-9]\d*)")
-_RESPELLED = re.compile(r"\d+[.,]0+|\d([.,]\d+)?e[+-]\d\d", re.IGNORECASE)
+_ATTRIBUTES = re.compile(r" \{.*")  # as NetworkX writes them
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_INTEGER = re.compile(r"-?(0|[1-9]\d{0,999})")
+_RESPELLED = re.compile(r"\d{1,999}[.,]0+|\d([.,]\d{1,999})?e[+-]\d\d", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"[\n \t,;|\"]0\d")
 _ENDPOINT = r"(node|vertex|id)"
 _COLUMN_PAIRS = [
@@ -54,7 +55,8 @@ def read_edge_list(text: str, header: bool | None) -> Graph:
     """Read an edge list. Labels are integers if all of them are, and text otherwise."""
     original = f"\n{text}\n"
     declared = {key.lower(): int(count) for key, count in _DECLARED.findall(original)}
-    text = _ATTRIBUTES.sub("", _IGNORED_ROW.sub("\n", original))
+    text = _IGNORED_ROW.sub("\n", original)
+    text = _ATTRIBUTES.sub(lambda rest: "" if rest[0].rstrip(" \t").endswith("}") else rest[0], text)
     sample = list(itertools.islice(_rows(text), _SAMPLE_ROWS))
     if not sample and "vertices" not in declared:
         raise ValueError("it has no edges")
@@ -138,7 +140,7 @@ def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int, tuple
     if header is False or not rows:
         return 0, None
     for index, cells in enumerate(rows[: _MAX_TITLE_ROWS + 1]):
-        words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells[:64]]
+        words = [re.sub(r"[\W_]", "", cell[:64].lower()) for cell in cells[:64]]
         for first, second in itertools.permutations(range(len(words)), 2):
             if any(pair.fullmatch(f"{words[first]},{words[second]}") for pair in _COLUMN_PAIRS):
                 # Labels that merely look like column names come up again.
@@ -197,7 +199,19 @@ def _read_table(
     return labels.tolist(), edges
 
 
+def _check_shape(body: str, separator: str) -> None:
+    """pandas fills every row up to the width of the first, and spends far more on a column than on a cell."""
+    first = next(_rows(body), _Row(0, 0, "")).text
+    width = len(first.split()) if separator == " " else re.sub(r'"[^"]*"', "", first).count(separator) + 1
+    rows = sum(1 for _ in _rows(body)) if width > _WIDE else 0
+    if width > max(_MAX_COLUMNS, rows):
+        raise _bad_row(body, 0, f"has {width:,} columns, which is over the limit of {_MAX_COLUMNS:,}")
+    if rows * width > _WIDE * len(body):
+        raise _bad_row(body, 0, f"has {width:,} columns, and most other rows have far fewer")
+
+
 def _parse(body: str, separator: str, dtype: type | None) -> Any:
+    _check_shape(body, separator)
     try:
         return pd.read_csv(
             io.BytesIO(body[1:].encode()),

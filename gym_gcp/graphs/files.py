@@ -14,13 +14,13 @@ from gym_gcp.graphs.graph import Graph
 
 MAX_FILE_BYTES = 1 << 32
 
-_HEAD_BYTES = 1 << 20
+_HEAD_BYTES, _PART_BYTES = 1 << 20, 1 << 24
 # Each format's reader, its suffixes, and how its content begins. Content decides first, in this order.
 _FORMATS = [
     ("dimacs:read_binary_dimacs", (".b",), rb"\A\d+\n(c.*\n|\n)*p +\w+ +\d+ +\d+"),
     ("matrices:read_matrix_market", (".mtx",), rb"\A\s*%+ ?MatrixMarket"),
-    ("markup:read_graphml", (".graphml", ".xml"), rb"\A\s*<(\?xml|graphml)"),
-    ("markup:read_gml", (".gml",), rb"\A\s*((creator|version|#).*\s+){0,20}graph\s*\["),
+    ("graphml:read_graphml", (".graphml", ".xml"), rb"\A\s*<(\?xml|graphml)"),
+    ("markup:read_gml", (".gml",), rb'\A(?:\s++|#[^\r\n]*+|(?:creator|version)\s*+(?:"[^"]*+"|\S++))*+graph\s*\['),
     ("markup:read_graph6", (".g6", ".graph6"), rb"\A>>graph6<<"),
     ("dimacs:read_dimacs", (".col", ".clq", ".dimacs"), rb"(\A|[\r\n])[ \t]*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+"),
     ("metis:read_metis", (".graph", ".metis"), None),
@@ -73,11 +73,15 @@ def read_graphs(path: str | os.PathLike[str], header: bool | None = None) -> lis
 
 
 def _read_bytes(path: Path, compressed: bool) -> bytes:
+    """Read in parts, since asking for up to the limit would reserve that much memory."""
+    parts, total, size = list[bytes](), 0, 0 if compressed else path.stat().st_size
     with gzip.open(path) if compressed else path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size <= MAX_FILE_BYTES else None
-    if data is None or len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB")
-    return data
+        while max(size, total) <= MAX_FILE_BYTES:
+            if not (part := file.read(max(size - total, _PART_BYTES))):
+                return b"".join(parts)
+            parts.append(part)
+            total += len(part)
+    raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB")
 
 
 def _parse(data: bytes, suffix: str, header: bool | None) -> list[Graph]:

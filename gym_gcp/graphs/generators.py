@@ -124,18 +124,20 @@ def geometric(state: Array, n: int, r: float) -> Array:
         position -= math.log(1 - random_uniform(state))
         x[v], y[v] = position, random_uniform(state)
     width = position - math.log(1 - random_uniform(state))
-    edges = np.empty((n + 1, 2), np.int32)
-    count = 0
-    for u in range(n):
-        for v in range(u + 1, n):
-            gap = (x[v] - x[u]) / width
-            if gap > r:
-                break
-            if gap**2 + (y[v] - y[u]) ** 2 <= r**2:
-                if count == len(edges):
-                    edges = doubled(edges)
-                edges[count, 0], edges[count, 1] = label[u], label[v]
-                count += 1
+    # Horizontal bands at least r high, each a list of its points so far, from the latest back.
+    bands = max(int(min(0.999 / r, n)), 1)
+    latest, previous = np.full(bands + 2, -1, np.int32), np.empty(n, np.int32)
+    edges, count = np.empty((n + 1, 2), np.int32), 0
+    for v in range(n):
+        band = 1 + min(int(y[v] * bands), bands - 1)
+        for u in latest[band - 1 : band + 2]:
+            while u >= 0 and (x[v] - x[u]) / width <= r:
+                if ((x[v] - x[u]) / width) ** 2 + (y[v] - y[u]) ** 2 <= r**2:
+                    edges = doubled(edges) if count == len(edges) else edges
+                    edges[count, 0], edges[count, 1] = label[u], label[v]
+                    count += 1
+                u = previous[u]
+        previous[v], latest[band] = latest[band], v
     return edges[:count]
 
 

@@ -1,8 +1,8 @@
 """The immutable graph type that everything else works on."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,8 @@ MAX_EDGES = 500_000_000
 class Graph:
     """A simple undirected graph on vertices 0..n-1, in compressed sparse rows.
 
-    Build one with `Graph.from_edges`, `gym_gcp.as_graph` or `gym_gcp.read_graph`.
+    Build one with `Graph.from_edges`, `gym_gcp.as_graph` or `gym_gcp.read_graph`. The constructor checks
+    and copies its arrays, since kernels trust them.
 
     Attributes:
         indptr: (n + 1,) int64. Vertex v's neighbors are ``indices[indptr[v]:indptr[v + 1]]``.
@@ -37,17 +38,24 @@ class Graph:
     fixed: Mapping[Hashable, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.indptr.setflags(write=False)
-        self.indices.setflags(write=False)
+        indptr, indices = np.asarray(self.indptr), np.asarray(self.indices)
+        shaped = indptr.ndim == indices.ndim == 1 and len(indptr) and indptr.dtype.kind in "iu"
+        if not shaped or indptr[0] or indptr[-1] != len(indices) or (indptr[1:] < indptr[:-1]).any():
+            raise ValueError("indptr must be integers that rise from 0 to the length of indices")
+        rows = np.repeat(np.arange(len(indptr) - 1), np.diff(indptr).astype(np.int64))
+        built = Graph.from_edges(len(indptr) - 1, np.column_stack([rows, indices]), self.labels)
+        if not (np.array_equal(built.indptr, indptr) and np.array_equal(built.indices, indices)):
+            raise ValueError("rows must be ascending, symmetric and without loops; Graph.from_edges takes any edges")
+        vars(self).update(indptr=built.indptr, indices=built.indices)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Through the constructor, so that the copy's arrays are read-only too.
-        return Graph, (self.indptr, self.indices, self.labels, self.name, self.self_loops, self.fixed)
+        # So that the copy's arrays are read-only too.
+        return trusted_graph, (self.indptr, self.indices, self.labels, self.name, self.self_loops, self.fixed)
 
-    @classmethod
+    @staticmethod
     def from_edges(
-        cls, num_vertices: int, edges: ArrayLike, labels: Sequence[Hashable] | None = None, name: str = ""
-    ) -> Self:
+        num_vertices: int, edges: ArrayLike, labels: Sequence[Hashable] | None = None, name: str = ""
+    ) -> "Graph":
         """Build a graph from (m, 2) vertex numbers. Direction and repeats are ignored, loops dropped."""
         num_vertices = check_integer("the number of vertices", num_vertices, 0, MAX_VERTICES)
         pairs = np.asarray(edges)
@@ -63,8 +71,10 @@ class Graph:
             labels = range(num_vertices)
         elif len(labels) != num_vertices:
             raise ValueError(f"{len(labels)} labels were given for {num_vertices} vertices")
+        elif not isinstance(labels, range) and len(set(labels)) < num_vertices:
+            raise ValueError("two vertices have the same label")
         indptr, indices, loops = compress(num_vertices, np.require(pairs, np.int32, ("C", "W")))
-        return cls(indptr, indices, labels, name, loops)
+        return trusted_graph(indptr, indices, labels, name, loops)
 
     @property
     def num_vertices(self) -> int:
@@ -88,16 +98,11 @@ class Graph:
     def neighbors(self, vertex: int) -> Array:
         return self.indices[self.indptr[vertex] : self.indptr[vertex + 1]]
 
-    def named(self, name: str) -> Self:
-        return replace(self, name=name)
+    def named(self, name: str) -> "Graph":
+        return trusted_graph(self.indptr, self.indices, self.labels, name, self.self_loops, self.fixed)
 
-    def subgraph(self, vertices: ArrayLike) -> "Graph":
-        """Return the graph induced by distinct ``vertices``, renumbered in the order given."""
-        kept = np.asarray(vertices, np.int64)
-        number = np.full(self.num_vertices, -1, np.int32)
-        number[kept] = np.arange(len(kept))
-        edges = number[self.edges]
-        return Graph.from_edges(len(kept), edges[(edges[:, 0] >= 0) & (edges[:, 1] >= 0)], name=self.name)
+    def with_fixed(self, fixed: Mapping[Hashable, int]) -> "Graph":
+        return trusted_graph(self.indptr, self.indices, self.labels, self.name, self.self_loops, fixed)
 
     def to_networkx(self) -> Any:
         import networkx as nx
@@ -109,6 +114,30 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph(name={self.name!r}, num_vertices={self.num_vertices}, num_edges={self.num_edges})"
+
+
+def trusted_graph(
+    indptr: Array,
+    indices: Array,
+    labels: Sequence[Hashable],
+    name: str = "",
+    self_loops: int = 0,
+    fixed: Mapping[Hashable, int] | None = None,
+) -> Graph:
+    """Wrap rows that this package's own kernels made, without the constructor's checks."""
+    indptr.setflags(write=False)
+    indices.setflags(write=False)
+    graph = object.__new__(Graph)
+    vars(graph).update(indptr=indptr, indices=indices, labels=labels)
+    vars(graph).update(name=name, self_loops=self_loops, fixed=fixed or {})
+    return graph
+
+
+def check_declared_vertices(count: int, line: int) -> int:
+    """Refuse a file's count of vertices before anything of that size is made."""
+    if count > MAX_VERTICES:
+        raise ValueError(f"line {line}: {count:,} vertices is over the limit of {MAX_VERTICES:,}")
+    return count
 
 
 @kernel

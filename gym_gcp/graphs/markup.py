@@ -1,6 +1,5 @@
-"""The formats that NetworkX reads: GraphML, GML and graph6."""
+"""The formats that NetworkX reads: GML and graph6."""
 
-import io
 import re
 import warnings
 from collections.abc import Iterator
@@ -22,13 +21,6 @@ def _parsing(what: str) -> Iterator[None]:
     except (nx.NetworkXError, SyntaxError, LookupError, TypeError, AttributeError, RecursionError, ValueError) as error:
         cause = re.sub(r"\bat \((\d+), \d+\)", r"at line \1", str(error).partition("\n")[0][:200])
         raise ValueError(f"{what}: {cause}") from None
-
-
-def read_graphml(data: bytes) -> list[Graph]:
-    """Vertices are labeled by their ids."""
-    with _parsing("it is not valid GraphML"):
-        data = data.lstrip().replace(b"<graphml>", b'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">', 1)
-        return [as_graph(graph) for graph in nx.GraphMLReader()(path=io.BytesIO(data))]
 
 
 def read_gml(data: bytes) -> Graph:

@@ -6,7 +6,7 @@ import re
 import numpy as np
 from scipy.io import mmread
 
-from gym_gcp.graphs.graph import MAX_VERTICES, Graph
+from gym_gcp.graphs.graph import Graph, check_declared_vertices
 
 _BANNER = re.compile(rb"\s*%+ ?MatrixMarket[ \t]+(.*)", re.IGNORECASE)
 _SIZES = re.compile(rb"^[ \t]*(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?[ \t]*$", re.MULTILINE)
@@ -25,14 +25,13 @@ def read_matrix_market(data: bytes) -> Graph:
     size, columns, entries = int(sizes[1]), int(sizes[2]), int(sizes[3] or 0)
     if size != columns:
         raise ValueError(f"line {line}: an adjacency matrix must be square, not {size} by {columns}")
-    if size > MAX_VERTICES:
-        raise ValueError(f"line {line}: {size:,} vertices is over the limit of {MAX_VERTICES:,}")
+    check_declared_vertices(size, line)
     if (entries if sizes[3] else size * (size - 1) // 2) > body.count(b"\n"):
         raise ValueError(f"line {line} declares more entries than the file has: it seems truncated")
     # Comments stand in for the lines before the sizes, so that SciPy's line numbers are the file's.
     head = b"%%MatrixMarket " + kind + b"\n" + b"%\n" * (line - 2) + b" ".join(filter(None, sizes.groups()))
     try:
-        matrix = mmread(io.BytesIO(head + body + b"\n"))
+        matrix = mmread(io.BytesIO(head + body + b"\n"), spmatrix=False)
     except ValueError as error:
         message = re.sub(r"Line (\d+)", lambda found: f"line {int(found[1]) - (line == 1)}", str(error))
         raise ValueError(message if "line " in message[:5] else f"line {line}: {message}") from None

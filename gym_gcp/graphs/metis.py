@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from gym_gcp.compiled import Array, kernel
-from gym_gcp.graphs.graph import MAX_VERTICES, Graph
+from gym_gcp.graphs.graph import Graph, check_declared_vertices
 
 _NEWLINE, _SPACE, _TAB, _ZERO, _COMMENT = b"\n \t0%"
 
@@ -18,8 +18,7 @@ def read_metis(data: bytes) -> Graph:
     if not first or not counts:
         raise ValueError(f"line {line}: a METIS file starts with 'VERTICES EDGES [FORMAT]'")
     size, declared = int(counts[1]), int(counts[2])
-    if size > MAX_VERTICES:
-        raise ValueError(f"line {line}: {size:,} vertices is over the limit of {MAX_VERTICES:,}")
+    check_declared_vertices(size, line)
     has_size, has_weights, has_edge_weights = (flag == ord("1") for flag in (counts[3] or b"").zfill(3))
     skipped = has_size + has_weights * int(counts[4] or 1)
     pairs, bad = _scan(np.frombuffer(data, np.uint8)[first.end() + 1 :], size, skipped, 1 + has_edge_weights)

@@ -13,7 +13,7 @@ from gym_gcp.checks import check_choice, check_integer, check_number
 from gym_gcp.compiled import Array, random_state
 from gym_gcp.graphs import culberson
 from gym_gcp.graphs.generators import MAX_PARAMETERS, MODELS, draw_edges, draw_values
-from gym_gcp.graphs.graph import MAX_EDGES, MAX_VERTICES, Graph, compress
+from gym_gcp.graphs.graph import MAX_EDGES, MAX_VERTICES, Graph, compress, trusted_graph
 
 _TAIL = math.log(1e12)
 
@@ -186,7 +186,7 @@ class Spec:
             return self.draw_planted(state)[0]
         size, edges = draw_edges(state, self.model, self.ranges)
         indptr, indices, _ = compress(size, edges)
-        return Graph(indptr, indices, range(size), self.text)
+        return trusted_graph(indptr, indices, range(size), self.text)
 
     def draw_planted(self, state: Array) -> tuple[Graph, Array]:
         """Draw one of Culberson's graphs, with its hidden coloring."""

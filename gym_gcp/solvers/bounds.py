@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import Array, glue, kernel
+from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.backtracking import REFUTED, explore, new_tree
 from gym_gcp.solvers.cliques import greedy_clique
 
@@ -11,22 +12,21 @@ _REFUTATION_CHECKS = 10_000, 2_000_000
 _REFUTATION_CELLS = 4_000_000
 
 
-@kernel
-def lower_bound(indptr: Array, indices: Array) -> int:
+def lower_bound(graph: Graph) -> int:
     """Return the size k of a clique, or k + 1 if k colors are quickly refuted."""
-    return bound_from_clique(indptr, indices, greedy_clique(indptr, indices))
+    return bound_from_clique(graph.indptr, graph.indices, greedy_clique(graph.indptr, graph.indices))[0]
 
 
-@kernel
-def bound_from_clique(indptr: Array, indices: Array, clique: Array) -> int:
+@glue
+def bound_from_clique(indptr: Array, indices: Array, clique: Array) -> tuple[int, Array]:
     """As `propagate_clique`, with a short backtracking search for a contradiction too."""
-    bound = propagate_clique(indptr, indices, clique)[0]
+    bound, forced = propagate_clique(indptr, indices, clique)
     if 2 < bound == len(clique) and (len(indptr) - 1) * bound <= _REFUTATION_CELLS:
         least, most = _REFUTATION_CHECKS
         tree = new_tree(indptr, indices, clique, bound)
         explore(indptr, indices, tree, min(least + _REFUTATION_PASSES * (indptr[-1] - indptr[0]), most))
-        return bound + int(tree.status[2] == REFUTED)
-    return bound
+        bound += int(tree.status[2] == REFUTED)
+    return bound, forced
 
 
 @kernel
@@ -38,12 +38,15 @@ def propagate_clique(indptr: Array, indices: Array, clique: Array) -> tuple[int,
     return k + 1, and each vertex itself.
     """
     n, k = len(indptr) - 1, len(clique)
-    itself = np.arange(n)
+    # Only a vertex of k - 1 neighbors or more can be forced, so the table of seen colors has O(edges) cells.
+    itself, row, rows = np.empty(n, np.int32), np.empty(n, np.int32), 0
+    for v in range(n):
+        may_be_forced = indptr[v + 1] - indptr[v] >= k - 1
+        itself[v], row[v] = v, rows if may_be_forced else -1
+        rows += may_be_forced
     if k == 2 and _has_odd_cycle(indptr, indices):
         return 3, itself
-    # Only a vertex of k - 1 neighbors or more can be forced, so the table has O(edges) cells.
-    row = np.cumsum(indptr[1:] - indptr[:-1] >= k - 1) * (indptr[1:] - indptr[:-1] >= k - 1)
-    sees, seen = np.zeros((np.count_nonzero(row) + 1, k), np.bool_), np.zeros(n, np.int32)
+    sees, seen = np.zeros(rows * k, np.bool_), np.zeros(n, np.int64)
     color, queue, queued = np.full(n, -1, np.int32), np.empty(n, np.int32), k
     for place, v in enumerate(clique):
         color[v], queue[place] = place, v
@@ -54,11 +57,13 @@ def propagate_clique(indptr: Array, indices: Array, clique: Array) -> tuple[int,
         for u in indices[indptr[v] : indptr[v + 1]]:
             if color[u] == color[v]:
                 return k + 1, itself
-            if color[u] < 0 and row[u] and not sees[row[u], color[v]]:
-                sees[row[u], color[v]] = True
+            if color[u] < 0 and row[u] >= 0 and not sees[row[u] * k + color[v]]:
+                sees[row[u] * k + color[v]] = True
                 seen[u] += 1
                 if seen[u] == k - 1:
-                    color[u], queue[queued] = np.argmin(sees[row[u]]), u
+                    color[u], queue[queued] = 0, u
+                    while sees[row[u] * k + color[u]]:
+                        color[u] += 1
                     queued += 1
     for v in queue[:queued]:
         itself[v] = clique[color[v]]
@@ -67,7 +72,7 @@ def propagate_clique(indptr: Array, indices: Array, clique: Array) -> tuple[int,
 
 @kernel
 def _has_odd_cycle(indptr: Array, indices: Array) -> bool:
-    side, stack = np.zeros(len(indptr) - 1, np.int8), np.empty(len(indptr), np.int32)
+    side, stack = np.zeros(len(indptr) - 1, np.int64), np.empty(len(indptr), np.int32)
     for root in range(len(side)):
         if side[root]:
             continue

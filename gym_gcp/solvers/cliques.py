@@ -3,6 +3,7 @@
 import numpy as np
 
 from gym_gcp.compiled import Array, bare_kernel, int64, kernel, random_below
+from gym_gcp.solvers.sorting import are_adjacent, group_by
 
 _CLIQUE_PASSES = 8
 _CLIQUE_MIN_WORK = 200_000
@@ -15,10 +16,13 @@ def greedy_clique(indptr: Array, indices: Array) -> Array:
     n = len(indptr) - 1
     best, scratch = np.empty(0, np.int32), np.zeros((5, n), np.int32)
     budget = _CLIQUE_MIN_WORK + _CLIQUE_PASSES * (indptr[-1] - indptr[0])
-    for first in np.argsort(indptr[:-1] - indptr[1:], kind="mergesort"):
+    strangers = np.empty(n, np.int32)
+    for v in range(n):
+        strangers[v] = n - 1 - (indptr[v + 1] - indptr[v])
+    for first in group_by(strangers, n)[1]:
         if indptr[first + 1] - indptr[first] < len(best) or budget <= 0:
             break
-        size, work = grow_clique(indptr, indices, first, len(best), n > 0, scratch)
+        size, work = grow_clique(indptr, indices, int64(first), len(best), n > 0, scratch)
         best, budget = scratch[0, :size].copy() if size > len(best) else best, budget - work
     return best
 
@@ -109,11 +113,10 @@ def walk_cliques(
         checks += n
         if links[chosen] < 0:
             continue
-        neighbors, state[0] = indices[indptr[chosen] : indptr[chosen + 1]], 0
+        state[0] = 0
         for index in range(size):
             member = members[index]
-            place = np.searchsorted(neighbors, member)
-            if place < len(neighbors) and neighbors[place] == member:
+            if are_adjacent(indptr, indices, chosen, member):
                 members[state[0]] = member
                 state[0] += 1
             else:

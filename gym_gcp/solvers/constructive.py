@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gym_gcp.compiled import Array, bit, int64, kernel
+from gym_gcp.compiled import Array, bare_kernel, bit, int64, kernel
+from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.tournament import REMOVED, new_tournament, pop_largest, raise_bound
 
 
@@ -31,7 +32,7 @@ def degeneracy_order(indptr: Array, indices: Array) -> Array:
         v = order[place] = pop_largest(bound, key)
         for u in indices[indptr[v] : indptr[v + 1]]:
             key[u] += 1
-            raise_bound(bound, u, key[u])
+            raise_bound(bound, int64(u), key[u])
     return order
 
 
@@ -45,7 +46,7 @@ def dsatur(indptr: Array, indices: Array) -> Array:
     seen = np.zeros((1, n), np.uint64)  # bit c of column v: a neighbor of v has color c
     for _ in range(n):
         v = pop_largest(bound, key)
-        color = 0
+        color = int64(0)
         while color < 64 * len(seen) and seen[color >> 6, v] & bit(color):
             color += 1
         if color == 64 * len(seen):
@@ -56,7 +57,7 @@ def dsatur(indptr: Array, indices: Array) -> Array:
             fresh = (words[u] & flag) == 0
             words[u] |= flag
             key[u] += (int64(fresh) << 32) - 1
-            raise_bound(bound, u, key[u])
+            raise_bound(bound, int64(u), key[u])
     return colors
 
 
@@ -70,29 +71,61 @@ def recursive_largest_first(indptr: Array, indices: Array) -> Array:
     colors = np.full(n, -1, np.int32)
     degree = indptr[1:] - indptr[:-1]  # among uncolored vertices
     key = np.empty(n, np.int64)  # of a candidate: excluded neighbors << 32 | n - degree
+    excluded = np.empty(n, np.int32)
     color, remaining = 0, n
     while remaining:
-        candidates, v = remaining, -1
+        candidates, candidate_entries, v = remaining, 0, -1
         for u in range(n):
             key[u] = n - degree[u] if colors[u] < 0 else REMOVED
+            candidate_entries += (colors[u] < 0) * (indptr[u + 1] - indptr[u])
             if colors[u] < 0 and (v < 0 or degree[u] > degree[v]):
                 v = u
         key[v] = REMOVED
         bound = new_tournament(key)
         while True:
-            colors[v] = color
-            remaining -= 1
-            candidates -= 1
+            colors[v], remaining, count, excluded_entries = color, remaining - 1, 0, 0
             for u in indices[indptr[v] : indptr[v + 1]]:
                 degree[u] -= 1
                 if key[u] >= 0:
-                    key[u] = REMOVED
-                    candidates -= 1
-                    for w in indices[indptr[u] : indptr[u + 1]]:
-                        key[w] += 1 << 32
-                        raise_bound(bound, w, key[w])
+                    key[u], excluded[count], count = REMOVED, u, count + 1
+                    excluded_entries += indptr[u + 1] - indptr[u]
+            candidates -= count + 1
+            candidate_entries -= excluded_entries + indptr[v + 1] - indptr[v]
             if candidates == 0:
                 break
+            # Update the keys from whichever side has fewer entries. In a dense graph that is the candidates'.
+            if n + candidate_entries < excluded_entries:
+                _recount_excluded(indptr, indices, degree, key, bound)
+            else:
+                for u in excluded[:count]:
+                    for w in indices[indptr[u] : indptr[u + 1]]:
+                        key[w] += 1 << 32
+                        raise_bound(bound, int64(w), key[w])
             v = pop_largest(bound, key)
         color += 1
     return colors
+
+
+@bare_kernel
+def _recount_excluded(indptr: Array, indices: Array, degree: Array, key: Array, bound: Array) -> None:
+    for v in range(len(key)):
+        if key[v] >= 0:
+            excluded = degree[v]
+            for u in indices[indptr[v] : indptr[v + 1]]:
+                excluded -= key[np.uint32(u)] >= 0
+            key[v] = excluded << 32 | (len(key) - degree[v])
+            raise_bound(bound, v, key[v])
+
+
+def in_order(graph: Graph, order: Array) -> Array:
+    """First-fit in the order of a permutation."""
+    return first_fit(graph.indptr, graph.indices, order.astype(np.int32), np.full(graph.num_vertices, -1, np.int32))
+
+
+def count_colors(colors: Array) -> int:
+    """The number of colors, if they are 0..k-1."""
+    return int(colors.max(initial=-1)) + 1
+
+
+def dsatur_count(graph: Graph) -> int:
+    return count_colors(dsatur(graph.indptr, graph.indices))

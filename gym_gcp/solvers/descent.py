@@ -7,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from gym_gcp.compiled import Array, random_state
-from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.graph import Graph, trusted_graph
 from gym_gcp.solvers.bounds import lower_bound
-from gym_gcp.solvers.constructive import dsatur, first_fit
+from gym_gcp.solvers.constructive import count_colors, dsatur, first_fit
 from gym_gcp.solvers.reductions import gather_pieces, label_components, reduce
 from gym_gcp.solvers.request import Outcome, Request
 from gym_gcp.solvers.task import ImpossibleError, Search, Task
@@ -18,19 +18,20 @@ Solver: TypeAlias = Callable[[Task, Request], Array | None]
 """Spends the request's budget on a task. Returns its coloring, or ``None``, or raises `ImpossibleError`."""
 
 
-def count_colors(colors: Array) -> int:
-    return int(colors.max(initial=-1)) + 1
-
-
 def _renumbered(colors: Array) -> Array:
     return np.asarray((np.cumsum(np.bincount(colors) > 0, dtype=np.int32) - np.int32(1))[colors])
 
 
-def descend(graph: Graph, request: Request, solve: Solver, start: Array | None = None) -> Outcome:
-    """Improve a coloring until the lower bound, the target or the end of the budget."""
-    colors = dsatur(graph.indptr, graph.indices) if start is None else start
+def descend(
+    graph: Graph, request: Request, solve: Solver, restart: Callable[[Array, int], Array] | None = None
+) -> Outcome:
+    """Improve a coloring until the lower bound, the target or the end of the budget.
+
+    ``restart`` is given DSATUR's coloring and the bound, and returns the coloring to start from.
+    """
+    colors, bound, random = dsatur(graph.indptr, graph.indices), lower_bound(graph), random_state(request.seed)
+    colors = restart(colors, bound) if restart else colors
     request.improved(count_colors(colors))
-    bound, random = lower_bound(graph.indptr, graph.indices), random_state(request.seed)
     while count_colors(colors) > max(bound, request.target) and not request.exhausted:
         goal, improved = count_colors(colors) - 1, np.full(graph.num_vertices, -1, np.int32)
         in_core = np.ones(graph.num_vertices, np.bool_)
@@ -62,7 +63,7 @@ def _components(graph: Graph, present: Array) -> Iterator[tuple[Array, Graph]]:
     for piece in np.argsort(np.diff(starts), kind="stable").tolist():
         low, high = starts[piece : piece + 2]
         rows = indptr[low : high + 1]
-        yield vertices[low:high], Graph(rows - rows[0], indices[rows[0] : rows[-1]], range(high - low))
+        yield vertices[low:high], trusted_graph(rows - rows[0], indices[rows[0] : rows[-1]], range(high - low))
 
 
 @dataclass(frozen=True)

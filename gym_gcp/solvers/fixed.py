@@ -9,6 +9,9 @@ from gym_gcp.checks import check_integer
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
 
+MAX_FIXED_COLORS = 10_000
+"""Their clique has an edge for each pair."""
+
 
 class FixedColors:
     """Merges the vertices of each fixed color into one, and joins the merged vertices in a clique.
@@ -30,6 +33,7 @@ class FixedColors:
                 f"neighbors {graph.labels[u]!r} and {graph.labels[v]!r} are both fixed to color {given[u]}"
             )
         self._palette, merged = np.unique(given[~free], return_inverse=True)
+        check_integer("the number of distinct fixed colors", len(self._palette), 0, MAX_FIXED_COLORS)
         self._vertex = len(self._palette) + np.cumsum(free) - 1
         self._vertex[~free] = merged
         clique = np.column_stack(np.triu_indices(len(self._palette), 1))

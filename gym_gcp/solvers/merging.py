@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import Array, int64, kernel
 from gym_gcp.graphs.graph import compress, write_edges
 from gym_gcp.solvers.bounds import bound_from_clique, propagate_clique
 from gym_gcp.solvers.cliques import greedy_clique, grow_clique
@@ -19,28 +19,36 @@ def bound_and_merges(indptr: Array, indices: Array) -> tuple[int, Array]:
     clique's colors prove too few, nothing is merged.
     """
     n, clique = len(indptr) - 1, greedy_clique(indptr, indices)
-    k, merged_into = len(clique), np.arange(n)
-    if bound_from_clique(indptr, indices, clique) > k:
-        return k + 1, merged_into
+    k, itself = len(clique), np.empty(n, np.int32)
+    for v in range(n):
+        itself[v] = v
+    bound, forced = bound_from_clique(indptr, indices, clique)
+    if bound > k:
+        return bound, itself
     edges, scratch = np.empty(((indptr[-1] - indptr[0]) // 2, 2), np.int32), np.zeros((5, n), np.int32)
     write_edges(indptr, indices, edges)
-    budget, first = _MIN_WORK + _PASSES * edges.size, 0
-    forced, rows, neighbors = propagate_clique(indptr, indices, clique)[1], indptr[:0].copy(), indices[:0].copy()
+    budget, first, merged_into = _MIN_WORK + _PASSES * edges.size, 0, itself.copy()
+    rows, neighbors = indptr[:0].copy(), indices[:0].copy()
     for attempt in range(budget):
-        if attempt == 0 or (forced != np.arange(n)).any():
-            merged_into, first, scratch[:] = forced[merged_into], 0, 0
+        merges = 0
+        for v in range(n):
+            merges += forced[v] != v
+        if attempt == 0 or merges:
+            first, scratch[:] = 0, 0
+            for v in range(n):
+                merged_into[v] = forced[merged_into[v]]
             for edge in range(len(edges)):
                 edges[edge, 0], edges[edge, 1] = forced[edges[edge, 0]], forced[edges[edge, 1]]
             rows, neighbors, _ = compress(n, edges)
             budget -= edges.size
         size = 0
         while size < k and first < n and budget > 0:
-            size, work = grow_clique(rows, neighbors, first, k - 1, n > 0, scratch)
+            size, work = grow_clique(rows, neighbors, int64(first), k - 1, n > 0, scratch)
             first, budget = first + 1, budget - work - 1
         if size < k or not k:
             break
         bound, forced = propagate_clique(rows, neighbors, scratch[0, :size].copy())
         budget -= 8 * n
         if bound > k:
-            return k + 1, np.arange(n)
+            return bound, itself
     return k, merged_into

@@ -8,24 +8,19 @@ from gym_gcp.solvers import constructive
 from gym_gcp.solvers.request import Request
 
 
-def _in_order(graph: Graph, order: Array) -> Array:
-    uncolored = np.full(graph.num_vertices, -1, np.int32)
-    return constructive.first_fit(graph.indptr, graph.indices, order.astype(np.int32), uncolored)
-
-
 def greedy(graph: Graph, request: Request) -> Array:
     """First-fit in a random order."""
-    return _in_order(graph, random_permutation(random_state(request.seed), graph.num_vertices))
+    return constructive.in_order(graph, random_permutation(random_state(request.seed), graph.num_vertices))
 
 
 def largest_first(graph: Graph, request: Request) -> Array:
     """First-fit in falling order of degree: the paper's DLF-GA."""
-    return _in_order(graph, np.argsort(-graph.degrees, kind="stable"))
+    return constructive.in_order(graph, np.argsort(-graph.degrees, kind="stable"))
 
 
 def smallest_last(graph: Graph, request: Request) -> Array:
     """First-fit in the reverse of the order that keeps removing a vertex of least degree."""
-    return _in_order(graph, constructive.degeneracy_order(graph.indptr, graph.indices)[::-1])
+    return constructive.in_order(graph, constructive.degeneracy_order(graph.indptr, graph.indices)[::-1])
 
 
 def dsatur(graph: Graph, request: Request) -> Array:

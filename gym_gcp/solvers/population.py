@@ -3,6 +3,7 @@
 import numpy as np
 
 from gym_gcp.compiled import Array, kernel, random_below, random_permutation
+from gym_gcp.solvers.sorting import group_by
 from gym_gcp.solvers.tables import UNCOLORED
 from gym_gcp.solvers.tabu import TabuSearch, without_smallest_class
 from gym_gcp.solvers.task import Steps, Task
@@ -60,24 +61,10 @@ def head(task: Task) -> Steps:
 
 
 @kernel
-def _classes(colors: Array, num_colors: int) -> tuple[Array, Array]:
-    """Return where each class starts, and the vertices sorted by class."""
-    starts, members = np.zeros(num_colors + 2, np.int64), np.empty(len(colors), np.int32)
-    for color in colors:
-        starts[color + 2] += 1
-    for color in range(num_colors):
-        starts[color + 2] += starts[color + 1]
-    for v in range(len(colors)):
-        members[starts[colors[v] + 1]] = v
-        starts[colors[v] + 1] += 1
-    return starts[:-1], members
-
-
-@kernel
 def crossover(first: Array, second: Array, num_colors: int, random: Array) -> Array:
     """GPX: the parents in turn pass on their largest remaining class. Vertices left over are UNCOLORED."""
     child, sizes = np.full(len(first), UNCOLORED, np.int32), np.zeros((2, num_colors), np.int64)
-    classes = _classes(first, num_colors), _classes(second, num_colors)
+    classes = group_by(first, num_colors), group_by(second, num_colors)
     for v in range(len(first)):
         sizes[0, first[v]] += 1
         sizes[1, second[v]] += 1
@@ -99,7 +86,7 @@ def crossover(first: Array, second: Array, num_colors: int, random: Array) -> Ar
 @kernel
 def agreement(first: Array, second: Array, num_colors: int) -> int:
     """Count the vertices that stay together if each class of ``first`` is matched with its likest in ``second``."""
-    (starts, members), shared, total = _classes(first, num_colors), np.zeros(num_colors, np.int64), 0
+    (starts, members), shared, total = group_by(first, num_colors), np.zeros(num_colors, np.int64), 0
     for color in range(num_colors):
         most = 0
         for v in members[starts[color] : starts[color + 1]]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gym_gcp.compiled import Array, kernel
+from gym_gcp.compiled import Array, int64, kernel
+from gym_gcp.solvers.sorting import are_adjacent, group_by
 
 _DOMINATION_PASSES = 6
 _DOMINATION_MIN_WORK = 200_000
@@ -68,8 +69,8 @@ def reduce(indptr: Array, indices: Array, present: Array, num_colors: int) -> Ar
             # Whoever has all of v's neighbors is a neighbor of the one of least degree.
             for other in indices[indptr[own[0]] : indptr[own[0] + 1] if size else 0]:
                 if other != v and present[other] and not is_neighbor[other] and degree[other] >= size:
-                    row, shared = indices[indptr[other] : indptr[other + 1]], 1
-                    while shared < size and row[min(np.searchsorted(row, own[shared]), len(row) - 1)] == own[shared]:
+                    shared = 1
+                    while shared < size and are_adjacent(indptr, indices, int64(other), int64(own[shared])):
                         shared += 1
                     budget -= 8 * shared
                     if shared == size:
@@ -86,7 +87,7 @@ def reduce(indptr: Array, indices: Array, present: Array, num_colors: int) -> Ar
 @kernel
 def label_components(indptr: Array, indices: Array, present: Array) -> tuple[Array, int]:
     """Return each present vertex's component, -1 for the others, and the number of components."""
-    component, stack, count = np.full(len(present), -1, np.int64), np.empty(len(present), np.int32), 0
+    component, stack, count = np.full(len(present), -1, np.int32), np.empty(len(present), np.int32), 0
     for root in range(len(present)):
         if present[root] and component[root] < 0:
             component[root], stack[0], waiting = count, root, 1
@@ -104,16 +105,9 @@ def label_components(indptr: Array, indices: Array, present: Array) -> tuple[Arr
 @kernel
 def gather_pieces(indptr: Array, indices: Array, piece: Array, pieces: int) -> tuple[Array, Array, Array, Array]:
     """Return the rows of pieces that no edge joins, each numbered from 0; their first rows; and each row's vertex."""
-    starts, number = np.zeros(pieces + 1, np.int64), np.full(len(piece), -1, np.int32)
-    for v in range(len(piece)):
-        if piece[v] >= 0:
-            number[v] = starts[piece[v] + 1]
-            starts[piece[v] + 1] += 1
-    starts = np.cumsum(starts)
-    vertices = np.empty(starts[-1], np.int64)
-    for v in range(len(piece)):
-        if piece[v] >= 0:
-            vertices[starts[piece[v]] + number[v]] = v
+    (starts, vertices), number = group_by(piece, pieces), np.full(len(piece), -1, np.int32)
+    for row, v in enumerate(vertices):
+        number[v] = row - starts[piece[v]]
     out_indptr, out_indices = np.zeros(len(vertices) + 1, np.int64), np.empty(len(indices), np.int32)
     size = 0
     for row, v in enumerate(vertices):

@@ -86,7 +86,7 @@ class Coloring:
     @cached_property
     def lower_bound(self) -> int:
         """No coloring has fewer colors: the method's proof, or else one from a clique."""
-        return self._proven_bound or lower_bound(self.graph.indptr, self.graph.indices)
+        return self._proven_bound or lower_bound(self.graph)
 
     @property
     def optimal(self) -> bool:

@@ -1,6 +1,5 @@
 """Predicting each solver's colors from a graph's features, and running the search that is predicted to win."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,34 +7,24 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import safetensors.numpy
+import safetensors
 
-from gym_gcp.atomic import write_atomically
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers import searches
-from gym_gcp.solvers.constructive import dsatur
-from gym_gcp.solvers.descent import count_colors
+from gym_gcp.solvers.constructive import dsatur_count
 from gym_gcp.solvers.features import clique_features, ratios
 from gym_gcp.solvers.request import Outcome, Request, cached_model
+from gym_gcp.solvers.searches import SEARCHES
+from gym_gcp.stored import check_version, read_arrays, write_arrays
 
 SHIPPED = Path(__file__).with_name("selector.safetensors")
 FORMAT_VERSION = 1
-CANDIDATES = (
-    "tabucol",
-    "partialcol",
-    "hybrid_ea",
-    "head",
-    "antcol",
-    "hill_climbing",
-    "weighting",
-    "backtracking_dsatur",
-)
 
 
 def describe(graph: Graph) -> dict[str, float]:
     """Return the clique features, DSATUR's colors, their ratio to the largest clique, and the degrees' spread."""
-    features, colors = clique_features(graph), count_colors(dsatur(graph.indptr, graph.indices))
+    features, colors = clique_features(graph), dsatur_count(graph)
     spread = graph.degrees.std() / graph.degrees.mean() if graph.num_edges else 0
     ratio = colors / max(features["clique_max"], 1)
     return features | {"dsatur_colors": colors, "dsatur_per_clique": ratio, "degree_variation": float(spread)}
@@ -74,7 +63,7 @@ class Selector:
         return {name: max(features["dsatur_colors"] * multiple, features["clique_max"]) for name, multiple in multiples}
 
     def choose(self, features: Mapping[str, float]) -> str:
-        return min(CANDIDATES, key=self._mean("regret", features).__getitem__)
+        return min(SEARCHES, key=self._mean("regret", features).__getitem__)
 
     def save(self, path: Path) -> None:
         header = {
@@ -83,16 +72,14 @@ class Selector:
             "solvers": self.solvers,
             "seconds": self.seconds,
         }
-        write_atomically(path, safetensors.numpy.save(self.arrays, {"gym-gcp": json.dumps(header)}))
+        write_arrays(path, header, self.arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] = SHIPPED) -> Self:
         try:
-            with safetensors.safe_open(path, "numpy") as file:
-                header = json.loads((file.metadata() or {})["gym-gcp"])
-            if header.pop("format_version") > FORMAT_VERSION:
-                raise ValueError("it needs a newer gym-gcp")
-            selector = cls(safetensors.numpy.load_file(path), **header)
+            header, arrays = read_arrays(path)
+            check_version(header, FORMAT_VERSION)
+            selector = cls(arrays, header["features"], header["solvers"], header["seconds"])
             selector.choose(describe(Graph.from_edges(1, [])))
         except (safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is corrupt or is not a selector: {error}") from None

@@ -111,14 +111,14 @@ def _best_move(tables: Tables, clock: int, excess: int, random: Array) -> tuple[
         color = tables.colors[vertex]
         return vertex, (color + 1 + random_below(random, k - (color >= 0))) % k
 
-    slot = int64(tied[random_below(random, ties)])
+    slot = int64(tied[random_below(random, int64(ties))])
     cell, wanted, ties = int64(cell_of(tables, slot, int64(0))), best - tables.handicap[slot], 0
     for color in range(k):
         place = np.uint64(cell + color * LANES)
         if tables.slot_counts[place] == wanted and (best < aspiration or tables.slot_tabu[place] < clock):
             tied[np.uint64(ties)] = color
             ties += 1
-    return int64(tables.active[slot]), int64(tied[random_below(random, ties)])
+    return int64(tables.active[slot]), int64(tied[random_below(random, int64(ties))])
 
 
 @bare_kernel

@@ -12,7 +12,8 @@ from gym_gcp import as_graph, color, generate
 from gym_gcp.benchmarks.cliques import forests, study
 from gym_gcp.cli import app
 from gym_gcp.solvers.features import clique_features
-from gym_gcp.solvers.selection import CANDIDATES, Selector, describe
+from gym_gcp.solvers.searches import SEARCHES
+from gym_gcp.solvers.selection import Selector, describe
 
 
 @given(graphs(30))
@@ -41,11 +42,11 @@ def test_a_selector_learns_a_rule_and_survives_saving(tmp_path):
     )
     table = table.assign(dsatur_colors=100, vertices=500, graph=range(200))
     winner = np.where(table["density"] > 0.5, "head", "weighting")
-    runs = pd.concat([table.assign(method=name, num_colors=np.where(winner == name, 80, 90)) for name in CANDIDATES])
-    forests.train_selector(runs, CANDIDATES, 1.0).save(tmp_path / "selector.safetensors")
+    runs = pd.concat([table.assign(method=name, num_colors=np.where(winner == name, 80, 90)) for name in SEARCHES])
+    forests.train_selector(runs, SEARCHES, 1.0).save(tmp_path / "selector.safetensors")
     selector, dense = Selector.load(tmp_path / "selector.safetensors"), dict(table.iloc[0]) | {"density": 0.8}
     assert (selector.choose(dense), selector.choose(dense | {"density": 0.2})) == ("head", "weighting")
-    assert selector.predict(dense) == pytest.approx(dict.fromkeys(CANDIDATES, 90) | {"head": 80}, abs=2.5)
+    assert selector.predict(dense) == pytest.approx(dict.fromkeys(SEARCHES, 90) | {"head": 80}, abs=2.5)
     (tmp_path / "bad.safetensors").write_text("nothing")
     with pytest.raises(ValueError, match="not a selector"):
         color(nx.path_graph(3), "selected", model=tmp_path / "bad.safetensors")

@@ -83,6 +83,14 @@ def test_names_are_kept(tmp_path):
     assert [list(read_graph(tmp_path / name).labels) for name in ("g.gml", "g.graphml")] == [["Zoë", "Béa"]] * 2
 
 
+def test_graphml_with_groups_foreign_elements_and_several_graphs(tmp_path):
+    group = '<node id="g"><data><y:edge/></data><graph><node id="a"/><edge source="a" target="b"/></graph></node>'
+    content = f'<graphml xmlns:y="urn:y"><graph>{group}<node id="b"/></graph><graph><node id="c"/></graph></graphml>'
+    (tmp_path / "g.graphml").write_text(content)
+    first, second = read_graphs(tmp_path / "g.graphml")
+    assert (first.labels, first.edges.tolist(), second.labels) == (["g", "a", "b"], [[1, 2]], ["c"])
+
+
 def test_a_file_of_several_graphs(tmp_path):
     path = tmp_path / "paths.g6"
     path.write_bytes(b"".join(nx.to_graph6_bytes(nx.path_graph(size), header=False) for size in (3, 4, 5)))
@@ -112,6 +120,8 @@ def test_a_file_of_several_graphs(tmp_path):
         ("g.graph", "1000000000000 0\n", "over the limit"),
         ("g.graph", "a b\n", "line 1: a METIS file starts"),
         ("g.graphml", SAMPLES["g.graphml"][:-30], "GraphML.*line"),
+        ("g.graphml", '\n<graphml><graph>\n<edge source="1"/></graph></graphml>', "line 3: an element has no 'target'"),
+        ("g.graphml", "<graphml><graph><hyperedge/></graph></graphml>", "hyperedges"),
         ("g.gml", SAMPLES["g.gml"][:-30], "GML.*line"),
         ("g.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "undefined target"),
         ("g.g6", "Bw\nIheA@\n", "line 2"),

@@ -57,3 +57,35 @@ def test_other_things_are_refused():
         as_graph({})
     with pytest.raises(ValueError, match="square"):
         as_graph(np.zeros((5, 2)))
+
+
+@pytest.mark.parametrize(
+    ("indptr", "indices"),
+    [
+        ([0, 1, 2], [1, 9]),
+        ([0, 1, 2], [1, -1]),
+        ([0, 1, 1], [1]),
+        ([0, 1, 2], [0, 1]),
+        ([0, 5, 2], [1, 0]),
+        ([1, 1, 2], [1, 0]),
+        ([0, 1, 3], [1, 0]),
+        ([0.0, 1, 2], [1, 0]),
+        ([0, 1, 2], [1.5, 0]),
+        ([], []),
+    ],
+)
+def test_the_constructor_refuses_rows_that_are_no_graph(indptr, indices):
+    with pytest.raises(ValueError, match=r"indptr must|rows must|outside|must be integers"):
+        Graph(np.array(indptr), np.array(indices), range(2))
+
+
+def test_the_constructor_copies_rows_of_any_integer_type():
+    indptr, indices = np.array([0, 1, 2], np.uint8), np.array([1, 0])
+    graph = Graph(indptr, indices, "ab")
+    indices[0] = 99
+    assert (graph.indptr.dtype, graph.indices.dtype, graph.edges.tolist()) == (np.int64, np.int32, [[0, 1]])
+
+
+def test_labels_are_distinct():
+    with pytest.raises(ValueError, match="same label"):
+        Graph.from_edges(2, [], ["a", "a"])

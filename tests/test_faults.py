@@ -1,0 +1,155 @@
+"""Kills, full disks and long runs. ``--thorough`` makes them longer."""
+
+import contextlib
+import csv
+import os
+import random
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import psutil
+import pytest
+from helpers import CONVENTIONAL, ONE_WAY
+
+from gym_gcp.agents import LOMAC, WarmupDecay
+from gym_gcp.agents.training import train
+from gym_gcp.atomic import write_atomically
+from gym_gcp.benchmarks import benchmark
+from gym_gcp.benchmarks.journal import read_folder
+from gym_gcp.wrappers import make_sb3_vec
+
+COMMAND = [sys.executable, "-m", "gym_gcp"]
+RECIPE = {"graphs": ["er:n=10,p=0.3"], "steps": 10**6, "agent": {"learning_starts": 0, "policy_kwargs": {"hops": 1}}}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def kill_soon_after_it_changes(path, arguments, generator):
+    def stamp():
+        return path.exists() and path.stat().st_mtime_ns
+
+    before = stamp()
+    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and stamp() == before:
+            time.sleep(0.002)
+        time.sleep(generator.uniform(0, 1.5))
+        process.kill()
+
+
+@contextlib.contextmanager
+def disk_full_at(size):
+    """No file can grow past ``size``."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_training_survives_kills_and_continues_its_schedules(thorough):
+    path, generator, done = Path("model.zip"), random.Random(0), 1600
+    train(path, RECIPE | {"steps": done, "agent": RECIPE["agent"] | {"exploration_fraction": 1.0}})
+    for _ in range(25 if thorough else 2):
+        kill_soon_after_it_changes(
+            path, ["train", "--resume", "--steps", "1000000", "--checkpoint-seconds", "0"], generator
+        )
+        saved = LOMAC.load(path)
+        assert saved.num_timesteps >= done
+        assert saved.replay_buffer.size() > 0
+        done = saved.num_timesteps
+    model = train(path, {"steps": done + 160}, resume=True)
+    assert (model.num_timesteps, model._n_updates) == (done + 160, (done + 160) // 16)
+    assert model.policy.optimizer.param_groups[0]["lr"] == pytest.approx(WarmupDecay()(model._n_updates))
+    assert model.exploration_rate == pytest.approx(model.exploration_final_eps)
+
+
+def test_a_benchmark_survives_kills(thorough):
+    count, generator, kept = 3000 if thorough else 150, random.Random(0), {}
+    options = {"count": count, "methods": ["greedy", "tabucol"], "max_checks": 10**6}
+    arguments = ["er:n=110,p=0.3", f"--count={count}", "--method=greedy,tabucol", "--max-checks=1000000", "--out=out"]
+    for _ in range(25 if thorough else 2):
+        kill_soon_after_it_changes(Path("out/journal.jsonl"), ["bench", *arguments], generator)
+        assert kept.items() <= (kept := read_folder(Path("out"))[1]).items()
+    resumed, unbroken = (benchmark(arguments[0], out=out, workers=0, **options).runs for out in ("out", None))
+    assert resumed[["graph", "method", "num_colors", "checks"]].equals(
+        unbroken[["graph", "method", "num_colors", "checks"]]
+    )
+    assert len(Path("out/journal.jsonl").read_bytes().splitlines()) == 3 * count  # with a proof for each graph
+
+
+def test_a_full_disk_leaves_the_last_checkpoint():
+    path = Path("model.zip")
+    train(path, RECIPE | {"steps": 160})
+    with disk_full_at(path.stat().st_size + 20_000), pytest.raises(OSError, match=r"model\.zip"):
+        train(path, {"steps": 10**6}, resume=True, checkpoint_seconds=0)
+    assert list(Path().iterdir()) == [path]
+    done = LOMAC.load(path).num_timesteps
+    assert done > 160
+    assert train(path, {"steps": done + 16}, resume=True).num_timesteps == done + 16
+
+
+def test_a_full_disk_leaves_the_finished_runs():
+    options = {"count": 200, "methods": ["dsatur"], "workers": 0}
+    benchmark("er:n=110,p=0.1", **options | {"count": 1})  # so that no kernel is compiled on the full disk
+    with disk_full_at(20_000), pytest.raises(OSError, match="too large"):
+        benchmark("er:n=110,p=0.1", out="out", **options)
+    kept = read_folder(Path("out"))[1]
+    benchmark("er:n=110,p=0.1", out="out", **options)
+    assert 50 < len(kept) < 400
+    assert kept.items() < read_folder(Path("out"))[1].items()
+    with Path("out/results.csv").open() as file:
+        assert [row["valid"] for row in csv.DictReader(file)] == ["True"] * 200
+
+
+def test_a_write_keeps_links_and_permissions_and_clears_what_a_kill_left():
+    real, link = Path("m[1].zip"), Path("link.zip")
+    abandoned, in_progress = Path(".m[1].zip.0123abcd.partial"), Path(".m[1].zip.ffffffff.partial")
+    for path in (real, abandoned, in_progress):
+        path.touch(0o600)
+    link.symlink_to(real)
+    os.utime(abandoned, (0, 0))
+    write_atomically(link, b"new")
+    assert (real.read_bytes(), real.stat().st_mode & 0o777, link.is_symlink()) == (b"new", 0o600, True)
+    assert set(Path().iterdir()) == {real, link, in_progress}
+
+
+def megabytes_gained(work, rounds):
+    """After a first round, in which buffers fill."""
+    work()
+    before = psutil.Process().memory_info().rss
+    for _ in range(rounds):
+        work()
+    return (psutil.Process().memory_info().rss - before) / 1e6
+
+
+@pytest.mark.parametrize("name", [ONE_WAY, CONVENTIONAL])
+def test_memory_is_steady_over_a_million_steps(name, thorough):
+    env, envs = gym.make(name, graphs="er:n=10..40,p=0.2"), gym.make_vec(name, 100, graphs="er:n=10..40,p=0.2")
+    env.reset(seed=0), envs.reset(seed=0)
+
+    def alone():
+        for _ in range(100_000 if thorough else 10_000):
+            if any(env.step(env.unwrapped.action_masks().argmax())[2:4]):
+                env.reset()
+
+    def together():
+        for _ in range(1000):
+            envs.step(envs.action_masks().argmax(1))
+
+    assert megabytes_gained(alone, 10) < 2
+    assert megabytes_gained(together, 10) < 2
+
+
+def test_memory_is_steady_in_training(thorough):
+    steps, envs = 30_000 if thorough else 1000, make_sb3_vec(num_envs=16, graphs="er:n=20..60,p=0.15")
+    model = LOMAC("PseudonodePolicy", envs, buffer_size=steps // 4, learning_starts=0, seed=0)
+    assert megabytes_gained(lambda: model.learn(steps, reset_num_timesteps=False), 10 if thorough else 4) < 40
+    assert len(model.replay_buffer.episodes.colors) < 4 * steps + 5000

@@ -1,0 +1,61 @@
+"""Every method on many generated graphs, against an exact solver that shares no code with them."""
+
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+from ortools.sat.python import cp_model
+
+from gym_gcp import METHODS, color, generate
+from gym_gcp.registry import LANGUAGE_METHODS
+
+SPECS = [
+    "er:n=1..12,p=0..1",
+    "er:n=10..34,p=0.1..0.6",
+    "er:n=10..26,p=0.6..1",
+    "gnm:n=20..40,m=15..100",
+    "ba:n=8..40,m=1..6",
+    "geometric:n=5..40,r=0.1..0.6",
+    "planted:n=10..36,k=2..6,p=0.2..0.8",
+    "cliques:n=10..36,size=2..5,degree=1..14",
+    "culberson_weighted:n=12..32,k=3..8,p=0.3..0.9,alpha=0..1,gamma=1",
+    "culberson_flat:n=12..36,k=3..6,p=0.3..0.7",
+]
+
+
+def can_color(graph, count, fixed):
+    """Whether ``count`` colors suffice, when vertices of different fixed colors differ and of equal ones agree."""
+    clique = nx.max_weight_clique(graph, None)[0]
+    palette = sorted(set(fixed.values()))
+    if count < max(len(clique), len(palette)):
+        return False
+    given = {v: palette.index(c) for v, c in fixed.items()} or {v: place for place, v in enumerate(clique)}
+    model = cp_model.CpModel()
+    has = {v: [model.new_bool_var("") for _ in range(count)] for v in graph}
+    for v in graph:
+        model.add_bool_or([has[v][given[v]]] if v in given else has[v])
+    for (u, v), c in itertools.product(graph.edges, range(count)):
+        model.add_bool_or([~has[u][c], ~has[v][c]])
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+    return solver.solve(model) != cp_model.INFEASIBLE
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_colorings_are_proper_and_bounds_are_true(spec, thorough):
+    generator = np.random.default_rng(0)
+    for seed, graph in enumerate(generate(spec, 1000 if thorough else 8, seed=8)):
+        original, fixed, bound = graph.to_networkx(), {}, 0
+        if seed % 4 == 3:
+            proper = nx.greedy_color(original, lambda vertices, _: generator.permutation(list(vertices)).tolist())
+            fixed = {vertex: 3 * proper[vertex] for vertex in original if generator.random() < 0.2}
+        for method in METHODS.keys() - LANGUAGE_METHODS:
+            checks = 5000 if method in ("eco_dqn", "gnn_gcp", "sat_drl", "mcss") else 2_000_000
+            result = color(graph, method, max_checks=checks, seed=seed, fixed=fixed)
+            assert all(result.colors[u] != result.colors[v] for u, v in original.edges), (method, seed)
+            assert fixed.items() <= result.colors.items(), (method, seed)
+            assert result.num_colors == len(set(result.colors.values())), (method, seed)
+            assert result.optimal == (result.num_colors == result.lower_bound), (method, seed)
+            bound = max(bound, result.lower_bound)
+        assert not can_color(original, bound - 1, fixed), seed
