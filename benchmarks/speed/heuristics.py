@@ -26,7 +26,7 @@ def _peers(original: Any) -> dict[str, Callable[[], Any]]:
     if installed("rustworkx"):
         import rustworkx as rx
 
-        converted = rx.networkx_converter(original)
+        converted: Any = rx.networkx_converter(original)
         peers["rustworkx"] = partial(rx.graph_greedy_color, converted, strategy=rx.ColoringStrategy.Saturation)
         peers["converting to rustworkx, without coloring"] = partial(rx.networkx_converter, original)
     if installed("igraph"):

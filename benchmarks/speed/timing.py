@@ -83,7 +83,7 @@ def cost_of_call(work: Callable[[], object]) -> Cost:
 
 def cost_of_python(arguments: Sequence[object], **environment: str) -> Cost:
     """Run a new interpreter, and return its time, its peak memory and its output."""
-    command, outputs = [sys.executable, *map(str, arguments)], []
+    command, outputs = [sys.executable, *map(str, arguments)], list[bytes]()
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     started, process = time.perf_counter(), subprocess.Popen(command, env=os.environ | environment, **pipes)
     peak = peak_memory(psutil.Process(process.pid), lambda: outputs.extend(process.communicate()))

@@ -15,6 +15,7 @@ from gym_gcp.graphs.graph import Graph
 MAX_FILE_BYTES = 1 << 32
 
 _HEAD_BYTES, _PART_BYTES = 1 << 20, 1 << 24
+_MAX_MESSAGE = 400  # a library's error may quote a whole line
 # Each format's reader, its suffixes, and how its content begins. Content decides first, in this order.
 _FORMATS = [
     ("dimacs:read_binary_dimacs", (".b",), rb"\A\d+\n(c.*\n|\n)*p +\w+ +\d+ +\d+"),
@@ -67,7 +68,7 @@ def read_graphs(path: str | os.PathLike[str], header: bool | None = None) -> lis
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}: line {line} is not UTF-8 text; save the file as UTF-8") from None
     except (ValueError, OverflowError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(f"{path}: {' '.join(str(error).split())[:_MAX_MESSAGE]}") from None
     stem = name.stem.removesuffix(".col")
     return [graph.named(f"{stem}[{index}]" if len(graphs) > 1 else stem) for index, graph in enumerate(graphs)]
 
