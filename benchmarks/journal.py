@@ -17,6 +17,9 @@ from gym_gcp.atomic import write_atomically
 from gym_gcp.stored import check_version
 
 FORMAT_VERSION = 1
+_TABLES = ("results", "summary", "tests", "curves", "scores", "importances", "selection", "sweep")
+_OTHERS = ("journal.jsonl", "selector.safetensors", "report.html", "report.md", "report.tex")
+_OUTPUTS = (*_OTHERS, *(f"{name}.csv" for name in _TABLES))
 _LIBRARIES = ("gym-gcp", "numpy", "numba", "torch", "gymnasium", "scipy", "ortools")
 
 
@@ -63,6 +66,12 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, Any], int]:
         raise ValueError(f"cannot read the benchmark in {folder}: {error}") from None
 
 
+def check_no_foreign_files(folder: Path) -> None:
+    """Refuse to start in a folder where a run would overwrite files that it did not make."""
+    if taken := [name for name in _OUTPUTS if (folder / name).exists()]:
+        raise ValueError(f"{folder} has a {taken[0]} that is not from this run: choose another folder")
+
+
 @contextmanager
 def opened_journal(folder: Path | None, settings: dict[str, Any]) -> Iterator[Journal]:
     """Start a run in ``folder``, or continue the one that has exactly these settings."""
@@ -77,8 +86,7 @@ def opened_journal(folder: Path | None, settings: dict[str, Any]) -> Iterator[Jo
         raise ValueError(f"another benchmark is running in {folder}") from None
     with lock:
         if not (folder / "run.json").exists():
-            if others := [name for name in ("journal.jsonl", "results.csv") if (folder / name).exists()]:
-                raise ValueError(f"{folder} has a {others[0]} but no run.json: choose another folder")
+            check_no_foreign_files(folder)
             write_atomically(folder / "run.json", json.dumps(record, indent=1).encode())
         stored, done, length = read_folder(folder)
         changed = [key for key, value in record["settings"].items() if stored["settings"].get(key) != value]

@@ -10,6 +10,7 @@ import numpy as np
 from gym_gcp.benchmarks.cliques import figures, forests
 from gym_gcp.benchmarks.files import write_frames, write_report
 from gym_gcp.benchmarks.formats import Table
+from gym_gcp.benchmarks.journal import check_no_foreign_files
 from gym_gcp.benchmarks.options import Options
 from gym_gcp.benchmarks.results import Results
 from gym_gcp.benchmarks.runner import run_suites
@@ -64,6 +65,8 @@ def run_study(out: Path, plan: Plan, **options: Any) -> list[Table]:
             raise KeyboardInterrupt
         return results
 
+    if not (out / "solvers/run.json").exists():
+        check_no_foreign_files(out)
     dimacs = {
         name: 1
         for name in SUITES["dimacs"].sources

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from gym_gcp.benchmarks import benchmark
+from gym_gcp.benchmarks.cliques.study import QUICK, run_study
 from gym_gcp.benchmarks.journal import opened_journal, read_folder
 
 SPEC = "er:n=25,p=0.3"
@@ -112,12 +113,17 @@ def test_other_settings_are_never_mixed_in():
     assert Path("out/results.csv").read_bytes() == before
 
 
-def test_a_folder_serves_one_run_at_a_time_and_keeps_foreign_results():
+def test_a_folder_serves_one_run_at_a_time():
     with opened_journal(Path("out"), {}), pytest.raises(ValueError, match="another benchmark is running"):
         benchmark("karate", out="out")
-    Path("results.csv").write_text("precious")
-    with pytest.raises(ValueError, match="choose another folder"):
-        benchmark("karate", out=".")
+
+
+@pytest.mark.parametrize("name", ["results.csv", "summary.csv", "report.md"])
+@pytest.mark.parametrize("run", [lambda: benchmark("karate", out="."), lambda: run_study(Path(), QUICK)])
+def test_foreign_files_are_never_overwritten(name, run):
+    Path(name).write_text("precious")
+    with pytest.raises(ValueError, match=f"has a {name}.*choose another folder"):
+        run()
 
 
 def test_a_folder_of_format_1_opens():
