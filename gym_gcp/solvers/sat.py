@@ -39,7 +39,7 @@ def decide(task: Task) -> Steps:
 
     solver = cp_model.CpSolver()
     status = _solve(solver, model, task)
-    yield int(solver.deterministic_time * CHECKS_PER_DETERMINISTIC_SECOND)
+    yield int(solver.response_proto.deterministic_time * CHECKS_PER_DETERMINISTIC_SECOND)
     if status == cp_model.INFEASIBLE:
         raise ImpossibleError
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
