@@ -89,26 +89,24 @@ def train(
         if previous := set_aside(out):
             _LOG.warning("kept the previous model as %s", previous)
     model.notes["recipe"] = asdict(recipe)
-    monitor = _Monitor(out, recipe.steps, checkpoint_seconds)
-    monitor.save(model)  # an unwritable path fails now, not after the work
-    model.learn(max(recipe.steps - model.num_timesteps, 0), monitor, reset_num_timesteps=not resume)
-    monitor.save(model)
+    _save(model, out)  # an unwritable path fails now, not after the work
+    with progress_bar("training", recipe.steps, "step", initial=model.num_timesteps) as bar:
+        monitor = _Monitor(out, bar, checkpoint_seconds)
+        model.learn(max(recipe.steps - model.num_timesteps, 0), monitor, reset_num_timesteps=not resume)
+    _save(model, out)
     return model
 
 
+def _save(model: Any, out: Path) -> None:
+    model.save(out, include=[] if out.suffix == ".safetensors" else ["replay_buffer"])
+
+
 class _Monitor(BaseCallback):
-    """Shows progress on stderr, and saves checkpoints between updates."""
+    """Shows progress, and saves checkpoints between updates."""
 
-    def __init__(self, out: Path, steps: int, checkpoint_seconds: float) -> None:
+    def __init__(self, out: Path, bar: Any, checkpoint_seconds: float) -> None:
         super().__init__()
-        self._out, self._steps, self._checkpoint_seconds = out, steps, checkpoint_seconds
-
-    def save(self, model: Any) -> None:
-        model.save(self._out, include=[] if self._out.suffix == ".safetensors" else ["replay_buffer"])
-        self._saved_at = time.monotonic()
-
-    def _on_training_start(self) -> None:
-        self._bar = progress_bar("training", self._steps, "step", initial=self.num_timesteps)
+        self._out, self._bar, self._checkpoint_seconds, self._saved_at = out, bar, checkpoint_seconds, time.monotonic()
 
     def _on_step(self) -> bool:
         return True
@@ -118,8 +116,8 @@ class _Monitor(BaseCallback):
             recent = self.model.recent_episodes()  # type: ignore[attr-defined]
             self._bar.set_postfix({name: f"{value:.2f}" for name, value in recent.items()}, refresh=False)
         if time.monotonic() - self._saved_at >= self._checkpoint_seconds:
-            self.save(self.model)
+            _save(self.model, self._out)
+            self._saved_at = time.monotonic()
 
     def _on_training_end(self) -> None:
-        self._bar.update(min(self.model.num_timesteps, self._steps) - self._bar.n)
-        self._bar.close()
+        self._bar.update(min(self.model.num_timesteps, self._bar.total) - self._bar.n)

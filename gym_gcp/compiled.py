@@ -1,5 +1,6 @@
 """The decorator for compiled kernels, and the bit and random-number primitives they share."""
 
+import contextlib
 import gc
 import hashlib
 import logging
@@ -13,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
@@ -57,8 +59,16 @@ class _PausedCollection(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _PausedCollection())
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A full disk costs the next run a compilation, and not this one its result."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(sig, data)
+
+
 @cache
-def _cache_root() -> Path | None:
+def cache_root() -> Path | None:
     """Return the folder for compiled kernels, unless it cannot be written, as in a read-only container."""
     root = Path(numba.config.CACHE_DIR or user_cache_path("gym-gcp") / "kernels")
     try:
@@ -77,14 +87,15 @@ def kernel(function: Function, **options: Any) -> Function:
     Numba checks only a kernel's own file for changes, so it would keep running a stale callee from
     another file. The cache folder is therefore named after all the source that the kernel can reach.
     """
-    configured, root = numba.config.CACHE_DIR, _cache_root()
-    if root:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if root := cache_root():
+        configured = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(root / source_digest(Path(function.__code__.co_filename)))
-    try:
-        options |= {"cache": bool(root), "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        return cast(Function, numba.njit(**options)(function))
-    finally:
-        numba.config.CACHE_DIR = configured
+        try:
+            dispatcher._cache = _Cache(function)
+        finally:
+            numba.config.CACHE_DIR = configured
+    return cast(Function, dispatcher)
 
 
 def glue(function: Function) -> Function:

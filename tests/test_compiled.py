@@ -41,3 +41,10 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     process = subprocess.run([sys.executable, "-c", code], env=environment, text=True, capture_output=True, check=True)
     assert process.stdout.split() == ["1", "None"]
     assert process.stderr.count("set NUMBA_CACHE_DIR") == 1
+
+
+def test_it_runs_where_the_cache_s_disk_is_full(tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    code = f"{full}; import gym_gcp; print(gym_gcp.Graph.from_edges(2, [(0, 1)]).num_edges)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-Bc", code], env=environment, text=True) == "1\n"

@@ -13,6 +13,7 @@ from gym_gcp.cli.cliques import cliques_command
 from gym_gcp.cli.color import color_command
 from gym_gcp.cli.options import LOG
 from gym_gcp.cli.train import train_command
+from gym_gcp.compiled import cache_root
 from gym_gcp.registry import allow_local_methods
 
 app = typer.Typer(
@@ -36,7 +37,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.shown:
             self.shown = True
-            LOG.warning("compiling kernels for this machine; later runs reuse them")
+            LOG.warning("compiling kernels for this machine%s", "; later runs reuse them" if cache_root() else "")
 
     def on_end(self, _: object) -> None:
         pass
