@@ -148,7 +148,7 @@ def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int, tuple
                     cell for row in rows[index + 1 :] if row != cells for cell in row
                 }
                 if not again and not any(map(_is_number, cells)):
-                    return index + 1, (first, second)
+                    return index + 1 + _starts_with_units(rows[index + 1 :], (first, second)), (first, second)
     if rows[0] == ["", "0", "1"]:  # as pandas writes a table without column names
         return 1, (1, 2)
     numeric = [len(cells) > 1 and all(map(_is_number, cells[:2])) for cells in rows]
@@ -166,6 +166,12 @@ def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int, tuple
     skipped = max(skipped, bool(header))
     has_index = skipped and len(rows[skipped - 1]) > 2 and not rows[skipped - 1][0]  # as pandas writes it
     return skipped, (1, 2) if has_index and len(rows[skipped - 1]) == 3 else None
+
+
+def _starts_with_units(rows: list[list[str]], columns: tuple[int, int]) -> bool:
+    """Whether the row below a header is a second one: text above rows of numbers."""
+    numeric = [[column < len(cells) and _is_number(cells[column]) for column in columns] for cells in rows]
+    return len(rows) > 2 and not any(numeric[0]) and all(map(all, numeric[1:]))
 
 
 def _read_table(

@@ -170,3 +170,9 @@ def test_published_files_are_read_right_or_refused(data):
         for graph in read_graphs(data / "wild" / row["file"]):
             counts = graph.num_vertices, graph.num_edges, graph.self_loops
             assert counts == (int(row["vertices"]), int(row["edges"]), int(row["self_loops"])), row["file"]
+
+
+def test_a_row_of_units_below_the_header_is_no_edge(tmp_path, caplog):
+    (tmp_path / "g.csv").write_text("weight,source,target\nkg,(id),(id)\n0.5,1,2\n1.5,2,3\n")
+    assert list(read_graph(tmp_path / "g.csv").labels) == [1, 2, 3]
+    assert "skipped line 2" in caplog.text
