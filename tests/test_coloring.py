@@ -95,6 +95,14 @@ def test_a_search_keeps_to_its_checks_and_reports_progress(method):
     assert seen[-1] == result.num_colors
 
 
+@pytest.mark.parametrize("method", ["tabucol", "head", "backtracking_dsatur", "auto"])
+def test_a_large_clique_joined_to_everything_only_adds_its_colors(method):
+    joined = nx.complete_graph(300 + 36)
+    joined.remove_edges_from((u - 1, v - 1) for u, v in nx.non_edges(load_dataset("queen6_6").to_networkx()))
+    assert color(joined, "dsatur").num_colors > 307
+    assert color(joined, method, max_checks=10**7, target=307).num_colors == 307
+
+
 def test_auto_proves_what_no_clique_can():
     result = color(load_dataset("myciel4"), max_checks=10**7)
     assert (result.num_colors, result.lower_bound) == (5, 5)

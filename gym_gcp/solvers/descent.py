@@ -17,6 +17,8 @@ from gym_gcp.solvers.task import ImpossibleError, Search, Task
 Solver: TypeAlias = Callable[[Task, Request], Array | None]
 """Spends the request's budget on a task. Returns its coloring, or ``None``, or raises `ImpossibleError`."""
 
+_FEWEST_COLORS = 3  # that a search is asked for: DSATUR and the lower bound settle two
+
 
 def _renumbered(colors: Array) -> Array:
     return np.asarray((np.cumsum(np.bincount(colors) > 0, dtype=np.int32) - np.int32(1))[colors])
@@ -37,20 +39,33 @@ def descend(
         in_core = np.ones(graph.num_vertices, np.bool_)
         removed = reduce(graph.indptr, graph.indices, in_core, goal)
         for vertices, part in _components(graph, in_core):
-            found: Array | None = _renumbered(colors[vertices])
-            if found is not None and count_colors(found) > goal:
-                task = Task(part, goal, found, random, stopped=lambda: request.exhausted)
-                try:
-                    found = None if request.exhausted else solve(task, request)
-                except ImpossibleError:
-                    return Outcome(colors, goal + 1)
-                bound = max(bound, task.bound)
+            improved[vertices] = _renumbered(colors[vertices])
+            if count_colors(improved[vertices]) <= goal:
+                continue
+            universal, part = _without_universal(part, goal)
+            own, rest = vertices[universal], vertices[~universal]
+            task = Task(part, goal - len(own), _renumbered(colors[rest]), random, stopped=lambda: request.exhausted)
+            try:
+                found = None if request.exhausted else solve(task, request)
+            except ImpossibleError:
+                return Outcome(colors, goal + 1)
+            bound = max(bound, task.bound + len(own))
             if found is None:
                 return Outcome(colors, bound)
-            improved[vertices] = _renumbered(found)
+            improved[own], improved[rest] = np.arange(len(own)), len(own) + _renumbered(found)
         colors = first_fit(graph.indptr, graph.indices, removed[::-1].copy(), improved)
         request.improved(count_colors(colors))
     return Outcome(colors, bound)
+
+
+def _without_universal(graph: Graph, num_colors: int) -> tuple[Array, Graph]:
+    """Return which vertices need a color of their own, being joined to all others, and the graph of the rest."""
+    universal = graph.degrees == graph.num_vertices - 1
+    universal[np.flatnonzero(universal)[max(num_colors - _FEWEST_COLORS, 0) :]] = False
+    if not universal.any():
+        return universal, graph
+    indptr, indices, _, rest = gather_pieces(graph.indptr, graph.indices, -universal.astype(np.int32), 1)
+    return universal, trusted_graph(indptr, indices, range(len(rest)))
 
 
 def _components(graph: Graph, present: Array) -> Iterator[tuple[Array, Graph]]:

@@ -18,7 +18,7 @@ class ImpossibleError(Exception):
 
 @dataclass
 class Task:
-    """Color a connected graph, whose every degree is at least ``num_colors``, with that many colors.
+    """Color a graph, whose every degree is at least ``num_colors``, with that many colors.
 
     Attributes:
         colors: A proper int32 coloring with one color more. Searches leave it unchanged.
