@@ -13,7 +13,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
@@ -125,6 +126,21 @@ def _lowest_bit(context: Any, word: Any) -> Any:
 
 lowest_bit: Callable[[Any], int] = intrinsic(_lowest_bit)
 """Return the position of the lowest set bit of a ``uint64``. Callable from kernels only."""
+
+
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        arguments = [address, *map(cgutils.int32_t, (0, 3, 1))]  # data, for reading, into every cache
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0i8"), arguments)
+
+    return numba.void(array, numba.int64), emit
+
+
+prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
+"""Start loading ``array[index]`` into the cache. Any index is safe. Callable from kernels only."""
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_gcp.compiled import Array, bare_kernel, int64, kernel, random_below
+from gym_gcp.compiled import Array, bare_kernel, int64, kernel, prefetch, random_below
 from gym_gcp.envs.chain import COLOR, NUM_ATTRIBUTES, color_capacity, start, step, step_conventional
 from gym_gcp.envs.rules import Rules, episode_terms
 from gym_gcp.envs.source import CALLABLE, STORED, Pool, begin_stream
@@ -122,8 +122,14 @@ def step_all(
     """
     num_actions = rules.num_colors if rules.num_colors else batch.mask.shape[1]
     for env in range(len(actions)):
-        if not (skipped[env] or 0 <= actions[env] < num_actions):
+        if skipped[env]:
+            continue
+        if not 0 <= actions[env] < num_actions:
             return -1 - env
+        # Together the graphs outgrow the cache, and here the waits for their rows overlap.
+        entry = batch.indptr[env, batch.chain[env, 1] if rules.num_colors else actions[env]]
+        prefetch(batch.indices[env], entry)
+        prefetch(batch.indices[env], entry + 16)
     ended = 0
     for env in range(len(actions)):
         if skipped[env]:

@@ -98,7 +98,7 @@ def paint(
     vertices[vertex, UNCOLORED_DEGREE] = vertices[vertex, VALID_COLORS] = 0
     word, flag = color >> 6, bit(color)
     for entry in range(indptr[vertex], indptr[vertex + 1]):
-        u = np.uint32(indices[entry])
+        u = np.uint32(indices[np.uint64(entry)])
         uncolored = np.float32(mask[u])
         first = np.float32((seen[word, u] & flag) == 0)
         seen[word, u] |= flag

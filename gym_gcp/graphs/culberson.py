@@ -33,6 +33,7 @@ def geometric(state: Array, classes: Array, r: float, dimension: int, wrap: int,
     """Join points of the unit cube, or torus, that are within r; or with ``far``, those that are not."""
     points, edges, count = np.empty((len(classes), dimension)), np.empty((len(classes), 2), np.int32), 0
     for u in range(len(classes)):
+        edges = doubled(edges) if count + u > len(edges) else edges
         for axis in range(dimension):
             points[u, axis] = random_uniform(state)
         for v in range(u):
@@ -41,7 +42,6 @@ def geometric(state: Array, classes: Array, r: float, dimension: int, wrap: int,
                 gap = abs(points[u, axis] - points[v, axis])
                 squared += (min(gap, 1 - gap) if wrap else gap) ** 2
             if (squared <= r * r) != (far > 0) and classes[u] != classes[v]:
-                edges = doubled(edges) if count == len(edges) else edges
                 edges[count, 0], edges[count, 1] = u, v
                 count += 1
     return edges[:count]
@@ -134,6 +134,8 @@ def _flat_edges(state: Array, members: Array, starts: Array, p: float, flatness:
             owed += p * len(first) * len(second)
             wanted = missing = min(int(owed), len(first) * len(second))
             owed -= wanted
+            while count + wanted > len(edges):
+                edges = doubled(edges)
             pairs, slack = random_permutation(state, len(first) * len(second)), flatness
             first_degree, second_degree = np.zeros(len(first), np.int64), np.zeros(len(second), np.int64)
             while missing:
@@ -141,7 +143,6 @@ def _flat_edges(state: Array, members: Array, starts: Array, p: float, flatness:
                 for index, pair in enumerate(pairs):
                     i, j = pair // len(second), pair % len(second)
                     if missing and pair >= 0 and first_degree[i] < first_cap and second_degree[j] < second_cap:
-                        edges = doubled(edges) if count == len(edges) else edges
                         edges[count, 0], edges[count, 1], pairs[index] = first[i], second[j], -1
                         first_degree[i] += 1
                         second_degree[j] += 1

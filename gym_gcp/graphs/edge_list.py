@@ -1,14 +1,13 @@
 """Edge lists: two vertex labels per row, separated by blanks, commas, semicolons, tabs or bars."""
 
 import csv
-import io
 import itertools
 import logging
 import re
 import unicodedata
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +15,13 @@ import pandas as pd
 from gym_gcp.checks import check_integer
 from gym_gcp.compiled import Array
 from gym_gcp.graphs.graph import MAX_VERTICES, Graph
+from gym_gcp.graphs.tables import Row, bad_row, factorize_columns, parse_table, parse_text_columns, rows_of
 
 _LOG = logging.getLogger("gym_gcp")
 
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 8
 _MAX_UNNAMED_COLUMNS = 4
-_WIDE, _MAX_COLUMNS = 16, 20_000
 # What a spreadsheet leaves in place of a label: an error, or a long number cut to six digits.
 _CELL_ERROR = r"#(?:N/A|REF!|VALUE!|NAME\?|NUM!|DIV/0!)"
 _LOST_LABEL = re.compile(rf"{_CELL_ERROR}|\d[.,]\d{{1,5}}E\+[1-9]\d")
@@ -45,19 +44,13 @@ _COLUMN_PAIRS = [
 ]
 
 
-class _Row(NamedTuple):
-    line: int
-    end: int
-    text: str
-
-
 def read_edge_list(text: str, header: bool | None) -> Graph:
     """Read an edge list. Labels are integers if all of them are, and text otherwise."""
     original = f"\n{text}\n"
     declared = {key.lower(): int(count) for key, count in _DECLARED.findall(original)}
     text = _IGNORED_ROW.sub("\n", original)
     text = _ATTRIBUTES.sub(lambda rest: "" if rest[0].rstrip(" \t").endswith("}") else rest[0], text)
-    sample = list(itertools.islice(_rows(text), _SAMPLE_ROWS))
+    sample = list(itertools.islice(rows_of(text), _SAMPLE_ROWS))
     if not sample and "vertices" not in declared:
         raise ValueError("it has no edges")
     separator = _find_separator(sample)
@@ -82,7 +75,7 @@ def read_edge_list(text: str, header: bool | None) -> Graph:
     return graph
 
 
-def _read_matrix(text: str, sample: list[_Row], separator: str) -> Graph | None:
+def _read_matrix(text: str, sample: list[Row], separator: str) -> Graph | None:
     """Read a symmetric or 0/1 square table as an adjacency matrix, if it follows its size or is too wide for edges."""
     width = len(_split(sample[-1].text, separator)) if sample else 0
     has_size = width > 2 and _split(sample[0].text, separator) == [str(width)]
@@ -90,7 +83,9 @@ def _read_matrix(text: str, sample: list[_Row], separator: str) -> Graph | None:
         map(_is_number, _split(sample[has_size].text, separator))
     ):
         return None
-    table = _parse("\n" * sample[0].line + text[sample[0].end :] if has_size else text, separator, None).iloc[:, :width]
+    table = parse_table("\n" * sample[0].line + text[sample[0].end :] if has_size else text, separator, None).iloc[
+        :, :width
+    ]
     if has_size and len(table) < width and width > _MAX_UNNAMED_COLUMNS:
         raise ValueError(f"line {sample[0].line} declares a matrix of {width} rows but it has {len(table)}")
     if table.shape != (width, width) or any(dtype.kind not in "iuf" for dtype in table.dtypes):
@@ -101,16 +96,7 @@ def _read_matrix(text: str, sample: list[_Row], separator: str) -> Graph | None:
     return Graph.from_edges(width, np.argwhere(nonzero))
 
 
-def _rows(text: str) -> Iterator[_Row]:
-    """Yield the rows that are not empty. ``text`` starts with a newline that the file does not have."""
-    line = position = 0
-    for match in re.finditer(r"[^\n]+", text):
-        line += text.count("\n", position, match.start())
-        position = match.start()
-        yield _Row(line, match.end(), match.group())
-
-
-def _find_separator(sample: list[_Row]) -> str:
+def _find_separator(sample: list[Row]) -> str:
     """Return the separator of most rows, preferring the later ones, which are no header. " " is any blanks."""
     rows = [re.sub(r'"[^"]*"', "x", row.text.strip()) for row in sample[len(sample) // 2 :]]
     for separator in ";\t|,":
@@ -170,8 +156,9 @@ def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int, tuple
 
 def _starts_with_units(rows: list[list[str]], columns: tuple[int, int]) -> bool:
     """Whether the row below a header is a second one: text above rows of numbers."""
-    numeric = [[column < len(cells) and _is_number(cells[column]) for column in columns] for cells in rows]
-    return len(rows) > 2 and not any(numeric[0]) and all(map(all, numeric[1:]))
+    if len(rows) < 3 or any(_is_numbered(rows[0], [column]) for column in columns):
+        return False
+    return all(_is_numbered(cells, columns) for cells in rows[1:])
 
 
 def _read_table(
@@ -179,57 +166,34 @@ def _read_table(
 ) -> tuple[Sequence[Hashable], Array]:
     ends = list(columns or (0, 1))
     table = None
-    if not _LEADING_ZERO.search(body):
-        table = _parse(body, separator, None)
+    if _is_numbered(_split(next(rows_of(body)).text, separator), ends) and not _LEADING_ZERO.search(body):
+        table = parse_table(body, separator, None)
     if table is None or not all(end in table and table[end].dtype == np.int64 for end in ends):
-        table = _parse(body, separator, str)
+        table = parse_text_columns(body, separator, ends)
     table = table.loc[:, [column in ends or (table[column] != "").any() for column in table]]
     if max(ends) not in table:
-        raise _bad_row(body, 0, "needs two vertices")
+        raise bad_row(body, 0, "needs two vertices")
     if columns is None:
         _check_other_columns(body, table)
-    codes, names = pd.factorize(table[ends].to_numpy().ravel())
+    codes, names = factorize_columns(table, ends)
     if names.dtype != np.int64:
         cleaned = [unicodedata.normalize("NFC", name.strip()) for name in names]
         if "" in cleaned:
-            raise _bad_row(body, np.argmax(codes == cleaned.index("")) // 2, "needs two vertices")
+            raise bad_row(body, np.argmax(codes == cleaned.index("")) // 2, "needs two vertices")
         if lost := next(filter(_LOST_LABEL.fullmatch, cleaned), None):
-            raise _bad_row(body, np.argmax(codes == cleaned.index(lost)) // 2, f"has {lost} where a label was lost")
+            raise bad_row(body, np.argmax(codes == cleaned.index(lost)) // 2, f"has {lost} where a label was lost")
         names = np.array(_as_integers(cleaned) or cleaned, object)
     merged, labels = pd.factorize(names, sort=not isinstance(names[0], str))
     edges = merged[codes].reshape(-1, 2)
     if check_counts and not isinstance(labels[0], str) and len(edges) > 3:
         first, second = labels[edges[0]]
         if second == len(edges) - 1 and 0 <= first - labels[edges[1:].max()] <= 1:
-            raise _bad_row(body, 0, "may be an edge or the counts of vertices and edges: say --header or --no-header")
+            raise bad_row(body, 0, "may be an edge or the counts of vertices and edges: say --header or --no-header")
     return labels.tolist(), edges
 
 
-def _check_shape(body: str, separator: str) -> None:
-    """pandas fills every row up to the width of the first, and spends far more on a column than on a cell."""
-    first = next(_rows(body), _Row(0, 0, "")).text
-    width = len(first.split()) if separator == " " else re.sub(r'"[^"]*"', "", first).count(separator) + 1
-    rows = sum(1 for _ in _rows(body)) if width > _WIDE else 0
-    if width > max(_MAX_COLUMNS, rows):
-        raise _bad_row(body, 0, f"has {width:,} columns, which is over the limit of {_MAX_COLUMNS:,}")
-    if rows * width > _WIDE * len(body):
-        raise _bad_row(body, 0, f"has {width:,} columns, and most other rows have far fewer")
-
-
-def _parse(body: str, separator: str, dtype: type | None) -> Any:
-    _check_shape(body, separator)
-    try:
-        return pd.read_csv(
-            io.BytesIO(body[1:].encode()),
-            sep=r"\s+" if separator == " " else separator,
-            header=None,
-            dtype=dtype,
-            na_filter=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        raise ValueError(f"its rows do not form a table: {str(error).split('C error: ')[-1].strip()}") from None
+def _is_numbered(cells: list[str], columns: Sequence[int]) -> bool:
+    return all(column < len(cells) and _is_number(cells[column]) for column in columns)
 
 
 def _as_integers(names: list[str]) -> list[int] | None:
@@ -249,14 +213,14 @@ def _check_other_columns(body: str, table: Any) -> None:
     """Without named columns, anything after the two vertices must look like a weight."""
     rows, width = table.shape
     if width > _MAX_UNNAMED_COLUMNS:
-        raise _bad_row(
+        raise bad_row(
             body, 0, f"has {width} columns: a matrix is not an edge list, and a table needs source and target headers"
         )
     for column in list(table)[2:]:
         if table[column].dtype.kind not in "if":
             numeric = table[column].astype(str).str.strip().str.fullmatch(_NUMBER).to_numpy()
             if not numeric.all():
-                raise _bad_row(
+                raise bad_row(
                     body,
                     np.argmin(numeric),
                     "is not two vertices and a weight: quote names with blanks, or add source and target headers",
@@ -264,21 +228,16 @@ def _check_other_columns(body: str, table: Any) -> None:
     if rows == width > 2:
         cells = table.astype(str).to_numpy()
         if (cells == cells.T).all() or np.isin(cells, ["0", "1"]).all():
-            raise _bad_row(body, 0, "starts an adjacency matrix, not an edge list")
+            raise bad_row(body, 0, "starts an adjacency matrix, not an edge list")
 
 
 def _check_no_label_is_a_comment(original: str, separator: str, labels: Sequence[Hashable]) -> None:
     marked = {label for label in labels if isinstance(label, str) and label[0] in "#%"}
-    for row in _rows(original) if marked else ():
+    for row in rows_of(original) if marked else ():
         if re.match(r"\s*[#%]\w", row.text) and len(_split(row.text, separator)) > 1:
             raise ValueError(
                 f"line {row.line} may be a comment or an edge: put quotes around names that start with # or %"
             )
-
-
-def _bad_row(body: str, index: Any, problem: str) -> ValueError:
-    row = next(itertools.islice(_rows(body), int(index), None))
-    return ValueError(f"line {row.line} ({row.text[:60]!r}) {problem}")
 
 
 def _with_isolated(labels: Sequence[Any], edges: Array, size: int) -> tuple[Sequence[Hashable], Array]:

@@ -21,8 +21,8 @@ _FORMATS = [
     ("dimacs:read_binary_dimacs", (".b",), rb"\A\d+\n(c.*\n|\n)*p +\w+ +\d+ +\d+"),
     ("matrices:read_matrix_market", (".mtx",), rb"\A\s*%+ ?MatrixMarket"),
     ("graphml:read_graphml", (".graphml", ".xml"), rb"\A\s*<(\?xml|graphml)"),
-    ("markup:read_gml", (".gml",), rb'\A(?:\s++|#[^\r\n]*+|(?:creator|version)\s*+(?:"[^"]*+"|\S++))*+graph\s*\['),
-    ("markup:read_graph6", (".g6", ".graph6"), rb"\A>>graph6<<"),
+    ("gml:read_gml", (".gml",), rb'\A(?:\s++|#[^\r\n]*+|(?:creator|version)\s*+(?:"[^"]*+"|\S++))*+graph\s*\['),
+    ("graph6:read_graph6", (".g6", ".graph6"), rb"\A>>graph6<<"),
     ("dimacs:read_dimacs", (".col", ".clq", ".dimacs"), rb"(\A|[\r\n])[ \t]*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+"),
     ("metis:read_metis", (".graph", ".metis"), None),
 ]

@@ -63,18 +63,16 @@ def erdos_renyi(state: Array, n: int, p: float) -> Array:
         return edges[:0]
     scale = 1 / math.log1p(-p) if p < 1 else 0.0
     count, u, v = 0, 1, -1
-    while True:
-        v += 1 + int(min(math.log(1 - random_uniform(state)) * scale, pairs))
-        while v >= u and u < n:
-            v -= u
-            u += 1
-        if u >= n:
-            return edges[:count]
-        if count == len(edges):
-            edges = doubled(edges)
-        edges[count, 0] = u
-        edges[count, 1] = v
-        count += 1
+    while True:  # the array grows out here, since replacing it in the inner loop would count references for each edge
+        for edge in range(count, len(edges)):
+            v += 1 + int(min(math.log(1 - random_uniform(state)) * scale, pairs))
+            while v >= u and u < n:
+                v -= u
+                u += 1
+            if u >= n:
+                return edges[:edge]
+            edges[edge, 0], edges[edge, 1] = u, v
+        count, edges = len(edges), doubled(edges)
 
 
 @kernel
@@ -129,11 +127,11 @@ def geometric(state: Array, n: int, r: float) -> Array:
     latest, previous = np.full(bands + 2, -1, np.int32), np.empty(n, np.int32)
     edges, count = np.empty((n + 1, 2), np.int32), 0
     for v in range(n):
+        edges = doubled(edges) if count + v > len(edges) else edges
         band = 1 + min(int(y[v] * bands), bands - 1)
         for u in latest[band - 1 : band + 2]:
             while u >= 0 and (x[v] - x[u]) / width <= r:
                 if ((x[v] - x[u]) / width) ** 2 + (y[v] - y[u]) ** 2 <= r**2:
-                    edges = doubled(edges) if count == len(edges) else edges
                     edges[count, 0], edges[count, 1] = label[u], label[v]
                     count += 1
                 u = previous[u]

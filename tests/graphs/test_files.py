@@ -1,11 +1,12 @@
 import csv
 import gzip
 
+import networkx as nx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_gcp import read_graph, read_graphs
+from gym_gcp import as_graph, read_graph, read_graphs
 
 DIMACS = "c a path\np edge 4 2\ne 1 2\ne 2 3\n"
 
@@ -176,3 +177,11 @@ def test_a_row_of_units_below_the_header_is_no_edge(tmp_path, caplog):
     (tmp_path / "g.csv").write_text("weight,source,target\nkg,(id),(id)\n0.5,1,2\n1.5,2,3\n")
     assert list(read_graph(tmp_path / "g.csv").labels) == [1, 2, 3]
     assert "skipped line 2" in caplog.text
+
+
+@pytest.mark.parametrize("form", ["{}v", "Zoë 10.0.0.{}", "a much longer name {}", "fifteen bytes{}"])
+def test_a_large_list_of_names(tmp_path, form):
+    pairs = [(form.format(u), form.format((7 * u + 1) % 500)) for u in range(500)]
+    (tmp_path / "g.csv").write_text("".join(f"{u},{v}\n" for u, v in pairs) * 250, encoding="utf-8")
+    graph, expected = read_graph(tmp_path / "g.csv"), as_graph(nx.Graph(pairs))
+    assert (graph.labels, graph.edges.tolist()) == (expected.labels, expected.edges.tolist())

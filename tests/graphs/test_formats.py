@@ -83,6 +83,15 @@ def test_names_are_kept(tmp_path):
     assert [list(read_graph(tmp_path / name).labels) for name in ("g.gml", "g.graphml")] == [["Zoë", "Béa"]] * 2
 
 
+@pytest.mark.parametrize("labels", [['"A &amp; B ] &#233;"', "7", "2.5"], ['"same"', '"same"', '"other"']])
+def test_gml_is_read_as_networkx_reads_it(tmp_path, labels):
+    nodes = "".join(f"node [ graphics [ id 9 ] id {3 * i}\nlabel {label} ] # ]\n" for i, label in enumerate(labels))
+    text = f'Creator "me [" graph [ label "g" {nodes} edge[target 0 value -1.5E3 source 6]]'
+    (tmp_path / "g.txt").write_text(text)
+    graph, expected = read_graph(tmp_path / "g.txt"), nx.parse_gml(text, "label" if "7" in labels else "id")
+    assert (list(graph.labels), graph.edges.tolist()) == (list(expected), [[0, 2]])
+
+
 def test_graphml_with_groups_foreign_elements_and_several_graphs(tmp_path):
     group = '<node id="g"><data><y:edge/></data><graph><node id="a"/><edge source="a" target="b"/></graph></node>'
     content = f'<graphml xmlns:y="urn:y"><graph>{group}<node id="b"/></graph><graph><node id="c"/></graph></graphml>'
@@ -124,6 +133,9 @@ def test_a_file_of_several_graphs(tmp_path):
         ("g.graphml", "<graphml><graph><hyperedge/></graph></graphml>", "hyperedges"),
         ("g.gml", SAMPLES["g.gml"][:-30], "GML.*line"),
         ("g.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "undefined target"),
+        ("g.gml", "graph [\nnode [ id 1 ]\nnode [ id 1 ] ]", "line 3: a node needs one id"),
+        ("g.gml", "graph [ node [ id 1 ] edge [ source 1 source 2 target 1 ] ]", "one source"),
+        ("g.gml", "graph [ ] graph [ ]", "2 graphs"),
         ("g.g6", "Bw\nIheA@\n", "line 2"),
         ("g.g6", "~~~~~~~~\n", "line 1"),
         ("g.g6", "", "no graph"),
