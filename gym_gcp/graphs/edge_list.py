@@ -83,9 +83,8 @@ def _read_matrix(text: str, sample: list[Row], separator: str) -> Graph | None:
         map(_is_number, _split(sample[has_size].text, separator))
     ):
         return None
-    table = parse_table("\n" * sample[0].line + text[sample[0].end :] if has_size else text, separator, None).iloc[
-        :, :width
-    ]
+    body = "\n" * sample[0].line + text[sample[0].end :] if has_size else text
+    table = parse_table(body, separator, None).iloc[:, :width]
     if has_size and len(table) < width and width > _MAX_UNNAMED_COLUMNS:
         raise ValueError(f"line {sample[0].line} declares a matrix of {width} rows but it has {len(table)}")
     if table.shape != (width, width) or any(dtype.kind not in "iuf" for dtype in table.dtypes):
@@ -134,7 +133,8 @@ def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int, tuple
                     cell for row in rows[index + 1 :] if row != cells for cell in row
                 }
                 if not again and not any(map(_is_number, cells)):
-                    return index + 1 + _starts_with_units(rows[index + 1 :], (first, second)), (first, second)
+                    has_units = header is None and _starts_with_units(rows[index + 1 :], (first, second))
+                    return index + 1 + has_units, (first, second)
     if rows[0] == ["", "0", "1"]:  # as pandas writes a table without column names
         return 1, (1, 2)
     numeric = [len(cells) > 1 and all(map(_is_number, cells[:2])) for cells in rows]
