@@ -177,7 +177,7 @@ def test_a_row_of_units_below_the_header_is_no_edge(tmp_path, caplog):
     (tmp_path / "g.csv").write_text("weight,source,target\nkg,(id),(id)\n0.5,1,2\n1.5,2,3\n")
     assert list(read_graph(tmp_path / "g.csv").labels) == [1, 2, 3]
     assert "skipped line 2" in caplog.text
-    assert read_graph(tmp_path / "g.csv", header=True).num_vertices == 5
+    assert list(read_graph(tmp_path / "g.csv", header=True).labels) == ["(id)", "1", "2", "3"]
 
 
 @pytest.mark.parametrize("form", ["{}v", "Zoë 10.0.0.{}", "a much longer name {}", "fifteen bytes{}"])
