@@ -22,6 +22,7 @@ from gym_gcp.solvers.core.request import Outcome, Request, share_of_budget
 from gym_gcp.solvers.core.result import verify
 from gym_gcp.solvers.core.task import Steps, Task
 from gym_gcp.solvers.exact.refutation import backtracking_dsatur, clique_search
+from gym_gcp.solvers.exact.tiling import tiling
 from gym_gcp.solvers.local_search.memetic import head
 from gym_gcp.solvers.local_search.tabu import partialcol, tabucol
 from gym_gcp.solvers.local_search.weighting import weighting
@@ -38,11 +39,23 @@ _SAT_CLAUSES = 150_000
 _SAT_FIRST_CHECKS = 20_000_000
 _SAT_SECONDS = 2.0  # importing it takes part of a second, and cannot be cut short
 
-_SEARCHES = (
-    Member(follow_shipped_rule, 3, 1e9),
-    Member(head, 4, 1e10),
-    Member(weighting, 2, 1e9),
+_NEAR_CLIQUE = 0.5
+"""A graph counts as shaped by its cliques if their size is at least this share of the colors that the opening needs."""
+
+_hasty_head = partial(head, moves_per_vertex=2)
+_CLIQUE_SEARCHES = (
+    Member(weighting, 4, 1e9),
+    Member(follow_shipped_rule, 2, 1e9),
+    Member(head, 2, 1e10),
     Member(tabucol, 1, 1e10),
+    Member(partialcol, 1, 1e10),
+)
+_OTHER_SEARCHES = (
+    Member(_hasty_head, 4, 1e10),
+    Member(head, 4, 1e10),
+    Member(follow_shipped_rule, 1, 1e9),
+    Member(weighting, 0.3, 1e9),
+    Member(tabucol, 0.3, 1e10),
     Member(partialcol, 0.5, 1e10),
 )
 _CONFLICT_SEARCHES = (
@@ -56,7 +69,8 @@ _CONFLICT_SEARCHES = (
 _REFUTATIONS = (
     Member(backtracking_dsatur, 0.5, 5e8),
     Member(clique_search, 0.2, 1e9),
-    Member(mycielski_search, 0.2, 1e9, delay=0.05),
+    Member(mycielski_search, 0.2, 1e9, delay=0.02),
+    Member(tiling, 8, 3e9, delay=0.02),
 )
 
 
@@ -65,7 +79,8 @@ def _color(graph: Graph, request: Request) -> Outcome:
     with share_of_budget(request, _BOUND_SHARE):
         colors, bound, *_ = dsatur_start(graph, request)
     start = Outcome(_opening(graph, request, colors, bound) if request.start is None else colors, bound)
-    return descend_with_solver(graph, request, _portfolio(request, _SEARCHES, others), start)
+    searches = _CLIQUE_SEARCHES if bound >= _NEAR_CLIQUE * count_colors(start.colors) else _OTHER_SEARCHES
+    return descend_with_solver(graph, request, _portfolio(request, searches, others), start)
 
 
 def _portfolio(request: Request, searches: Sequence[Member], others: Sequence[Member]) -> Portfolio:

@@ -12,8 +12,9 @@ from gym_gcp.solvers.constructive.heuristics import add_rlf_classes, count_color
 from gym_gcp.solvers.core.request import Request
 from gym_gcp.solvers.core.task import SLICE
 
-PATIENCE = 30
-"""Iterated greedy ends after this many passes in a row that gain nothing."""
+FIRST_PATIENCE, PATIENCE = 4, 30
+"""Iterated greedy ends after this many passes in a row that gain nothing. Each color gained adds the first number,
+up to the second."""
 _CHECKS_PER_ENTRY = 10  # so that a pass counts for about as much as a search does in the same time
 
 
@@ -43,7 +44,10 @@ def iterated_greedy(graph: Graph, request: Request, colors: Array, enough: int) 
     """
     generator, idle, passes = np.random.default_rng(request.seed), 0, 0
     request.improved(count_colors(colors))
-    while idle < PATIENCE and (count := count_colors(colors)) > enough and not request.exhausted:
+    first = count_colors(colors)
+    while (count := count_colors(colors)) > enough and not request.exhausted:
+        if idle >= min(FIRST_PATIENCE * (1 + first - count), PATIENCE):
+            break
         ranks = -np.arange(count) if passes % 2 == 0 else generator.permutation(count)
         if passes % 4 == 1:
             ranks = ranks - count * np.bincount(colors)

@@ -15,7 +15,7 @@ from gym_gcp.solvers.constructive.heuristics import count_colors, dsatur
 from gym_gcp.solvers.core.numbering import renumbered
 from gym_gcp.solvers.core.request import Method, Outcome, Request
 from gym_gcp.solvers.core.task import ImpossibleError, Search, Task
-from gym_gcp.solvers.reductions.components import reduce_for_colors, subgraph
+from gym_gcp.solvers.reductions.components import SearchReducer, subgraph
 
 type Solver = Callable[[Task, Request], Array | None]
 """Spends the request's budget on a task. Returns its coloring, or ``None``, or raises `ImpossibleError`."""
@@ -46,7 +46,8 @@ def descend(request: Request, start: Outcome, improve: Callable[[Array], Improve
 
 def descend_with_solver(graph: Graph, request: Request, solve: Solver, start: Outcome) -> Outcome:
     """Descend with a solver, which gets each component of what the reductions leave as a task."""
-    return descend(request, start, partial(_one_fewer, graph, request, solve, random_state(request.seed)))
+    reducer = SearchReducer(graph, max(start.lower_bound, request.target), lambda: request.exhausted)
+    return descend(request, start, partial(_one_fewer, reducer, request, solve, random_state(request.seed)))
 
 
 def dsatur_start(graph: Graph, request: Request) -> Outcome:
@@ -55,10 +56,9 @@ def dsatur_start(graph: Graph, request: Request) -> Outcome:
     return Outcome(colors, lower_bound(graph, lambda: request.exhausted))
 
 
-def _one_fewer(graph: Graph, request: Request, solve: Solver, random: Array, colors: Array) -> Improvement:
-    goal, improved, at_least = count_colors(colors) - 1, np.full(graph.num_vertices, -1, np.int32), 0
-    reduction = reduce_for_colors(graph, goal, lambda: request.exhausted)
-    if reduction is None:
+def _one_fewer(reducer: SearchReducer, request: Request, solve: Solver, random: Array, colors: Array) -> Improvement:
+    goal, improved, at_least = count_colors(colors) - 1, np.full(len(colors), -1, np.int32), 0
+    if (reduction := reducer.reduce(goal)) is None:
         return Improvement(None)
     for vertices, component in reduction.components():
         improved[vertices] = renumbered(colors[vertices])

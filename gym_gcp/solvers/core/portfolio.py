@@ -17,7 +17,7 @@ from gym_gcp.solvers.core.task import SLICE, ImpossibleError, Search, Steps, Tas
 _FIRST_TURN_CHECKS = 200_000
 _ALONE_SECONDS = 0.005
 _WINNER_BONUS = 2
-_LEAD_PER_EDGE = 2e-7  # seconds: several times what it takes each other member to set up
+_LEAD_PER_EDGE = 1e-7  # seconds: several times what it takes each other member to set up
 
 
 class Member(NamedTuple):
@@ -60,9 +60,8 @@ class Portfolio:
             own = replace(task, random=np.array([random_word(task.random)], np.uint64), stopped=self._over)
             own.turn_checks = _FIRST_TURN_CHECKS // 2
             if index == self._winner:
-                member = member._replace(
-                    share=_WINNER_BONUS * member.share, delay=-_LEAD_PER_EDGE * task.graph.num_edges
-                )
+                share = _WINNER_BONUS * member.share
+                member = member._replace(share=share, delay=-_LEAD_PER_EDGE * task.graph.num_edges / share)
             self._waiting.append(_Runner(index, member, own, member.search(own), member.delay))
         tasks = [runner.task for runner in self._waiting]
         self._work(math.inf if self._reproducible or self._threads == 1 else solving_clock() + _ALONE_SECONDS)

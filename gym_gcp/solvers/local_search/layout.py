@@ -41,5 +41,9 @@ def adjacency_masks(graph: Graph) -> Array:
 @kernel
 def _write_masks(indptr: Array, indices: Array, adjacent: Array) -> None:
     for v in range(len(adjacent)):
-        for u in indices[indptr[v] : indptr[v + 1]]:
-            adjacent[v, u // WIDTH] |= bit(u % WIDTH)
+        place, mask = np.uint32(0), np.uint32(0)
+        for entry in range(indptr[v], indptr[v + 1]):  # rows ascend, so each mask is built up in a register
+            u = np.uint32(indices[np.uint64(entry)])
+            mask = np.uint32(mask * (u // WIDTH == place) | bit(u % WIDTH))
+            place = np.uint32(u // WIDTH)
+            adjacent[v, place] = mask

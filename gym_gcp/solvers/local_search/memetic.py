@@ -34,13 +34,13 @@ def hybrid_ea(task: Task) -> Steps:
         members[place : place + 1] = [(child, cost)]
 
 
-def head(task: Task) -> Steps:
+def head(task: Task, moves_per_vertex: int = MOVES_PER_VERTEX) -> Steps:
     """Moalic and Gondran's HEAD: two parents, and an elite from the previous cycle to keep them apart.
 
     When the parents converge it starts again, with half as many moves more for each child.
     """
     search, size, k = TabuSearch(task), task.graph.num_vertices, task.num_colors
-    blank, moves = np.full(size, UNCOLORED, np.int32), MOVES_PER_VERTEX * size
+    blank, moves = np.full(size, UNCOLORED, np.int32), moves_per_vertex * size
     starts, elite, previous_elite, generation = [without_smallest_class(task), blank], (blank, np.inf), blank, 0
     while True:
         parents = []

@@ -3,6 +3,7 @@
 It suits graphs with large cliques, such as timetables and geometric graphs, where tabu search stalls.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ POWER = 1.2
 NOISE = 0.25
 
 _PINNED = 1e30
+_CHECKS_OF_PINNING = 8.0  # for each adjacency entry; many tasks are solved sooner than their clique is found
 _SLOWER = 4  # a check here costs several of tabu search's
 
 
@@ -45,10 +47,14 @@ def weighting(task: Task) -> Steps:
         queue=queue,
         ends=ends,
     )
-    search.weights[greedy_clique_until(task.graph, task.stopped)] = _PINNED
     task.offer(lambda: colors)
+    until_pinning = _CHECKS_OF_PINNING * len(task.graph.indices)
     while ends[0] < ends[1]:
-        yield _search(*graph, search, task.random, task.allowance // _SLOWER + 1)
+        if until_pinning <= 0:
+            search.weights[greedy_clique_until(task.graph, task.stopped)], until_pinning = _PINNED, math.inf
+        checks = _search(*graph, search, task.random, task.allowance // _SLOWER + 1)
+        until_pinning -= checks
+        yield checks
     return colors
 
 

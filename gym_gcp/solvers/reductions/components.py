@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from gym_gcp.solvers.constructive.heuristics import first_fit
 from gym_gcp.solvers.core.slices import Stopped
 from gym_gcp.solvers.reductions.merging import bound_and_merges
 from gym_gcp.solvers.reductions.removal import gather_components, label_components, peel, peel_dominated
+
+_SMALL_EDGES = 50_000
 
 
 class Reduction(NamedTuple):
@@ -85,18 +88,40 @@ def reduce_graphs(
     return reduction._replace(indptr=indptr, indices=indices)
 
 
-def reduce_for_colors(graph: Graph, num_colors: int, stopped: Stopped) -> Reduction | None:
-    """Remove what surely fits in ``num_colors`` colors. This is what a search gets for each number that it tries.
+class SearchReducer:
+    """Removes what surely fits in a number of colors. This is what a search gets for each number that it tries.
 
-    Nothing is merged, so the components can be colored with that many colors exactly if the graph can.
-    Returns ``None`` once ``stopped``.
+    Nothing is merged, so the components can be colored with that many colors exactly if the graph can. On a large
+    graph, looking for dominated vertices takes longer than most searches, so it is done once for all the numbers.
+
+    Args:
+        graph: The whole graph.
+        fewest_colors: No lower number will be asked for.
+        stopped: Says whether to give up.
     """
-    size = graph.num_vertices
-    present = np.ones(size, np.bool_)
-    peeled = peel_dominated(graph.indptr, graph.indices, present, num_colors, stopped)
-    if stopped():
-        return None
-    return _split(graph, np.array([0, size]), np.array([num_colors]), np.arange(size), peeled, present, splitting=True)
+
+    def __init__(self, graph: Graph, fewest_colors: int, stopped: Stopped) -> None:
+        self._graph, self._fewest_colors, self._stopped = graph, fewest_colors, stopped
+
+    def reduce(self, num_colors: int) -> Reduction | None:
+        """Return the reduction for ``num_colors`` colors, or ``None`` once stopped."""
+        graph, size = self._graph, self._graph.num_vertices
+        if graph.num_edges <= _SMALL_EDGES:
+            present, peeled = self._without_dominated(num_colors)
+        else:
+            present, earlier = self._for_all_numbers[0].copy(), self._for_all_numbers[1]
+            peeled = np.concatenate([earlier, peel(graph.indptr, graph.indices, present, num_colors)])
+        if self._stopped():
+            return None
+        return _split(graph, np.array([0, size]), np.array([num_colors]), np.arange(size), peeled, present, True)
+
+    @cached_property
+    def _for_all_numbers(self) -> tuple[Array, Array]:
+        return self._without_dominated(self._fewest_colors)
+
+    def _without_dominated(self, num_colors: int) -> tuple[Array, Array]:
+        present = np.ones(self._graph.num_vertices, np.bool_)
+        return present, peel_dominated(self._graph.indptr, self._graph.indices, present, num_colors, self._stopped)
 
 
 class Core(NamedTuple):

@@ -23,8 +23,10 @@ def peel(indptr: Array, indices: Array, present: Array, num_colors: int) -> Arra
     count = 0
     for v in range(n):
         if present[v]:
-            for u in indices[indptr[v] : indptr[v + 1]]:
-                degree[v] += present[u]
+            neighbors = 0
+            for entry in range(indptr[v], indptr[v + 1]):
+                neighbors += present[np.uint32(indices[np.uint64(entry)])]
+            degree[v] = neighbors
             if degree[v] < num_colors:
                 removed[count] = v
                 count += 1
@@ -100,17 +102,20 @@ def _remove_dominated(
 def label_components(indptr: Array, indices: Array, present: Array) -> tuple[Array, int]:
     """Return each present vertex's component, -1 for the others, and the number of components."""
     component, queue, count = np.full(len(present), -1, np.int32), np.empty(len(present), np.int32), 0
+    unlabeled = 0
+    for root in range(len(present)):
+        unlabeled += present[root]
     for root in range(len(present)):
         if present[root] and component[root] < 0:
             component[root], queue[0], done, queued = count, root, 0, 1
-            while done < queued:
+            while done < queued < unlabeled:  # in a dense graph, a few rows reach every vertex
                 v = queue[done]
                 done += 1
                 for u in indices[indptr[v] : indptr[v + 1]]:
                     if present[u] and component[u] < 0:
                         component[u], queue[queued] = count, u
                         queued += 1
-            count += 1
+            count, unlabeled = count + 1, unlabeled - queued
     return component, count
 
 
@@ -120,12 +125,11 @@ def gather_components(indptr: Array, indices: Array, component: Array, count: in
     (starts, vertices), number = group_by(component, count), np.full(len(component), -1, np.int32)
     for row, v in enumerate(vertices):
         number[v] = row - starts[component[v]]
-    out_indptr, out_indices = np.zeros(len(vertices) + 1, np.int64), np.empty(len(indices), np.int32)
+    out_indptr, out_indices = np.zeros(len(vertices) + 1, np.int64), np.empty(len(indices) + 1, np.int32)
     size = 0
     for row, v in enumerate(vertices):
-        for u in indices[indptr[v] : indptr[v + 1]]:
-            if number[u] >= 0:
-                out_indices[size] = number[u]
-                size += 1
+        for entry in range(indptr[v], indptr[v + 1]):
+            other = out_indices[np.uint64(size)] = number[np.uint32(indices[np.uint64(entry)])]
+            size += other >= 0
         out_indptr[row + 1] = size
     return out_indptr, out_indices[:size], starts, vertices

@@ -13,6 +13,7 @@ from gym_gcp.solvers.constructive.heuristics import first_fit
 from gym_gcp.solvers.core.result import verify
 from gym_gcp.solvers.core.task import ImpossibleError, Task
 from gym_gcp.solvers.exact.refutation import clique_search
+from gym_gcp.solvers.reductions.components import SearchReducer
 from gym_gcp.solvers.reductions.merging import bound_and_merges
 from gym_gcp.solvers.reductions.removal import peel_dominated
 
@@ -62,3 +63,15 @@ def test_components_are_solved_one_by_one():
     parts = [load_dataset("queen6_6").to_networkx()] * 8 + [load_dataset("myciel4").to_networkx()] * 8
     result = color(nx.disjoint_union_all(parts), "backtracking_dsatur", max_checks=10**9)
     assert (result.num_colors, result.optimal) == (7, True)
+
+
+def test_a_large_graph_s_reductions_share_one_look_for_dominated_vertices():
+    graph = generate("power_law:n=6000,degree=20", 1)[0]
+    reducer, count = SearchReducer(graph, 10, lambda: False), color(graph, "dsatur").num_colors
+    for num_colors in (count + 5, count, 10):
+        reduction, colors = reducer.reduce(num_colors), np.full(graph.num_vertices, -1, np.int32)
+        for vertices, component in reduction.components():
+            assert component.degrees.min() >= num_colors
+            colors[vertices] = color(component, "dsatur").array
+        assert verify(graph, reduction.restore(colors)).max() < max(num_colors, colors.max() + 1)
+    assert graph.num_edges > 50_000

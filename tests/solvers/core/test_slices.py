@@ -56,5 +56,5 @@ def test_a_tabu_search_s_start_hands_back_control_and_can_go_on(large):
 
 @pytest.mark.parametrize("method", ["auto", "selected", "weighting"])
 def test_no_reduction_starts_once_the_time_is_up(large, method, monkeypatch):
-    monkeypatch.delattr(descent, "reduce_for_colors")
+    monkeypatch.delattr(descent.SearchReducer, "reduce")
     assert color(large, method, time_limit=0).colors == color(large, "dsatur").colors
