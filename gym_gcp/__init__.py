@@ -5,6 +5,7 @@ import gymnasium
 from gym_gcp import problems
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.coloring import color, min_conflicts
+from gym_gcp.graphs.collection import GraphSet, Split
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.datasets import load_dataset
 from gym_gcp.graphs.generators.specs import generate, generate_planted
@@ -21,10 +22,12 @@ __all__ = [
     "BestAttempt",
     "Coloring",
     "Graph",
+    "GraphSet",
     "Interrupted",
     "NoColoringError",
     "Outcome",
     "Request",
+    "Split",
     "as_graph",
     "color",
     "generate",

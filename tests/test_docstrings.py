@@ -22,6 +22,7 @@ NEVER_RAISE = {
     "Outcome",
     "Results",
     "SearchMethod",
+    "Split",
     "draw_below",
 }
 

@@ -15,7 +15,7 @@ LAYERS = [
     {"graphs"},
     {"problems"},
     # Some data sets and generators are problems.
-    {"graphs.datasets", "graphs.generators.specs", "graphs.generators.applications"},
+    {"graphs.collection", "graphs.datasets", "graphs.generators.specs", "graphs.generators.applications"},
     {"solvers"},
     {"envs"},
     {"wrappers"},

@@ -50,8 +50,8 @@ class ColoringEnv(gym.Env[Observation, Any]):
     ``state.vertices[..., 0]``.
 
     Args:
-        graphs: A generator's spec, a graph, a file, a function of a NumPy generator, or a list of these. Each
-            episode picks one item uniformly.
+        graphs: A generator's spec, a graph, a file, a folder, a glob pattern, a `GraphSet`, a function of a NumPy
+            generator, or a list of these. Each episode picks one spec, graph or function uniformly.
         max_vertices: The most vertices that a graph may have. By default, what ``graphs`` needs.
         max_edges: The most edges that a graph may have. By default, what ``graphs`` needs.
         edges: Whether the observation has the key ``edges``.

@@ -2,7 +2,6 @@
 
 import os
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +10,12 @@ from gym_gcp._numba.kernels import kernel
 from gym_gcp._numba.random import random_below, random_word
 from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.checks import check_integer
+from gym_gcp.graphs.collection import GraphSet
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.generators.random_models import MAX_PARAMETERS
 from gym_gcp.graphs.generators.specs import Spec, is_spec
 from gym_gcp.graphs.graph import MAX_EDGES, Graph
-from gym_gcp.graphs.io.files import read_folder, read_graphs
+from gym_gcp.graphs.io.folders import read_path
 
 MAX_CAPACITY = 1 << 24  # float32 attributes are exact up to here
 
@@ -128,7 +128,9 @@ def _parse(item: Any) -> list[Any]:
     if is_spec(item):
         return [Spec(item)]
     if isinstance(item, str | os.PathLike):
-        return read_folder(Path(item)) if Path(item).is_dir() else read_graphs(item)
+        return read_path(item)
+    if isinstance(item, GraphSet):
+        return list(item)
     # PyG's Data is callable too.
     return [item if isinstance(item, Spec) or (callable(item) and not hasattr(item, "edge_index")) else as_graph(item)]
 

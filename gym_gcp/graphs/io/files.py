@@ -4,7 +4,6 @@ import codecs
 import logging
 import os
 import pkgutil
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,7 @@ from typing import Any
 
 from gym_gcp._utils.checks import check_choice, check_flag, check_integer
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.graphs.io.archives import content_suffix, unpack
+from gym_gcp.graphs.io.archives import unpack
 from gym_gcp.graphs.io.formats import FORMATS, TABLE, UNSUPPORTED, format_by_content, format_by_suffix
 from gym_gcp.graphs.io.options import DEFAULT_ENCODING, SEPARATOR_NAMES, Choice, Options, Reading, UnclearFileError
 
@@ -111,22 +110,6 @@ def read_graphs(
     """
     options = checked_options(format, columns, separator, header, encoding, None, comments)
     return [_logged(reading) for reading in read_file(Path(path), options, every=True)]
-
-
-def read_folder(folder: Path) -> list[Graph]:
-    """Read the graphs of every file in a folder and below it, in the order of their paths, less the hidden ones."""
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    shown = [path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
-    if not shown:
-        raise ValueError(f"the folder {folder} has no files")
-    # Notes and saved colorings can pass for edge lists, so a file unlike the others is not trusted.
-    usual = Counter(map(content_suffix, shown)).most_common(1)[0][0]
-    for stray in (path for path in shown if content_suffix(path) != usual):
-        raise ValueError(
-            f"{stray} does not end in {usual!r} like other files in {folder}; move whatever is not a graph out of the "
-            "folder, or name the graph files one by one"
-        )
-    return [graph for path in shown for graph in read_graphs(path)]
 
 
 def checked_options(

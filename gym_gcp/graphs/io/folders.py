@@ -1,0 +1,76 @@
+"""Reading all the graph files of a folder, or all that match a glob pattern."""
+
+import glob
+import os
+from collections import Counter
+from pathlib import Path
+
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.io.archives import content_suffix
+from gym_gcp.graphs.io.files import read_graphs
+
+
+def is_pattern(path: str | os.PathLike[str]) -> bool:
+    """Whether ``path`` has a wildcard, and is not the name of something that exists."""
+    return any(wildcard in os.fspath(path) for wildcard in "*?[") and not os.path.lexists(path)
+
+
+def is_folder_or_pattern(source: object) -> bool:
+    """Whether ``source`` is a path that stands for any number of files."""
+    return isinstance(source, str | os.PathLike) and (Path(source).is_dir() or is_pattern(source))
+
+
+def read_path(path: str | os.PathLike[str]) -> list[Graph]:
+    """Read the graphs of a file, a folder or a pattern, in the order of their paths.
+
+    A graph in a subfolder has that subfolder in its name, since files in two folders are often named alike.
+    """
+    if not is_folder_or_pattern(path):
+        return read_graphs(path)
+    root, pattern = _root_and_pattern(Path(path))
+    files = _matching_files(root, pattern)
+    if not files and pattern:
+        raise FileNotFoundError(f"no such graph file, and no file matches it as a pattern: {path}")
+    if not files:
+        raise ValueError(f"the folder {path} has no files")
+    _refuse_strays(files, path)
+    return [
+        graph.named((file.parent.relative_to(root) / graph.name).as_posix())
+        for file in files
+        for graph in read_graphs(file)
+    ]
+
+
+def short_name(path: str | os.PathLike[str]) -> str:
+    """Return the name of a file or folder without its location. A pattern keeps the folder that it starts in."""
+    root, pattern = _root_and_pattern(Path(path))
+    return Path(root.resolve().name, pattern).as_posix()
+
+
+def _root_and_pattern(path: Path) -> tuple[Path, str]:
+    """Part a path where its wildcards begin. Those in the name of an existing folder are ordinary characters."""
+    root = next(part for part in (path, *path.parents) if not is_pattern(part))
+    return root, "" if root == path else str(path.relative_to(root))
+
+
+def _matching_files(root: Path, pattern: str) -> list[Path]:
+    """List the matching files and those below the matching folders, in order and without the hidden ones."""
+    found = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 (Path.glob would match hidden files)
+    matches = [root / match for match in found] if pattern else [root]
+    below = (
+        path
+        for folder in filter(Path.is_dir, matches)
+        for path in folder.rglob("*")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+    return sorted(filter(Path.is_file, {*matches, *below}), key=lambda path: path.parts)
+
+
+def _refuse_strays(files: list[Path], source: str | os.PathLike[str]) -> None:
+    """Notes and saved colorings can pass for edge lists, so a file unlike the others is not trusted."""
+    usual = Counter(map(content_suffix, files)).most_common(1)[0][0]
+    for stray in (file for file in files if content_suffix(file) != usual):
+        raise ValueError(
+            f"{stray} does not end in {usual!r} like other files in {source}; move whatever is not a graph away, or "
+            f"choose the graph files with a pattern such as '*{usual}'"
+        )

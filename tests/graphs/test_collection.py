@@ -1,0 +1,122 @@
+import copy
+import pickle
+import shutil
+
+import gymnasium as gym
+import networkx as nx
+import pytest
+
+from gym_gcp import GraphSet, generate
+from gym_gcp.graphs.splitting import fingerprint
+
+
+def write_path(path, size):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"p edge {size} {size - 1}\n" + "".join(f"e {v} {v + 1}\n" for v in range(1, size)))
+
+
+def sizes(graphs):
+    return [graph.num_vertices for graph in graphs]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for size in range(10, 30):
+        write_path(tmp_path / "mine[1]" / ("more" if size >= 25 else "") / f"{size}.col", size)
+    write_path(tmp_path / "mine[1]/.hidden/5.col", 5)
+    return tmp_path / "mine[1]"
+
+
+def test_a_folder_is_read_in_order_with_its_subfolders(folder):
+    graphs = GraphSet(folder)
+    assert (graphs.name, sizes(graphs)) == ("mine[1]", list(range(10, 30)))
+    assert (graphs[0].name, graphs[-1].name, sizes(graphs[1:3])) == ("10", "more/29", [11, 12])
+
+
+@pytest.mark.parametrize("kind", [str, lambda path: path])
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [("*.col", range(10, 25)), ("**/2?.col", range(20, 30)), ("**", range(10, 30)), ("m*", range(25, 30))],
+)
+def test_patterns(folder, kind, pattern, expected):
+    graphs = GraphSet(kind(folder / pattern))
+    assert (graphs.name, sizes(graphs)) == (f"mine[1]/{pattern}", list(expected))
+
+
+@pytest.mark.parametrize("name", ["a[1].col", "a*.col"])
+def test_an_existing_file_is_never_a_pattern(tmp_path, name):
+    write_path(tmp_path / name, 3)
+    write_path(tmp_path / "a1.col", 4)
+    assert sizes(GraphSet(tmp_path / name)) == [3]
+    assert gym.make("GraphColoring-OneWay-v0", graphs=str(tmp_path / name)).max_vertices == 3
+
+
+def test_a_list_may_mix_graphs_files_and_sets(tmp_path, folder):
+    (tmp_path / "two.g6").write_text("Bw\nC~\n")
+    graphs = GraphSet([nx.path_graph(2), tmp_path / "two.g6", GraphSet(folder / "more")], name="all")
+    assert (graphs.name, sizes(graphs)) == ("all", [2, 3, 4, *range(25, 30)])
+    assert copy.deepcopy(graphs) is graphs and sizes(pickle.loads(pickle.dumps(graphs))) == sizes(graphs)
+    with pytest.raises(AttributeError):
+        graphs.name = "other"
+
+
+def test_bad_sources_are_refused(tmp_path, folder):
+    (folder / "notes.txt").write_text("my graphs\n")
+    (tmp_path / "empty").mkdir()
+    for source, error, message in [
+        (folder, ValueError, "notes.txt does not end in '.col'"),
+        (folder / "*", ValueError, "notes.txt does not end in '.col'"),
+        (folder / "*.gml", FileNotFoundError, "no file matches"),
+        (tmp_path / "missing", FileNotFoundError, "no such graph file"),
+        (tmp_path / "empty", ValueError, "has no files"),
+        ([], ValueError, "at least one graph"),
+        ("er:n=9,p=0.5", ValueError, "gym_gcp.generate"),
+        ([3], TypeError, "cannot use a int"),
+    ]:
+        with pytest.raises(error, match=message):
+            GraphSet(source)
+    assert len(GraphSet(folder / "**/*.col")) == 20
+
+
+def test_the_split_is_pinned_and_ignores_location_and_order(tmp_path, folder):
+    split = GraphSet(folder).split()
+    assert (len(split.train), sizes(split.validation), sizes(split.test)) == (16, [24, 26], [10, 20])
+    for other in GraphSet(shutil.copytree(folder, tmp_path / "elsewhere")), GraphSet(GraphSet(folder)[::-1]):
+        assert [sorted(sizes(part)) for part in other.split()] == list(map(sizes, split))
+    assert sizes(GraphSet(folder).split(seed=1).test) != sizes(split.test)
+
+
+def test_a_part_is_that_of_the_split_and_the_test_part_ignores_validation(folder):
+    graphs = GraphSet(folder)
+    for name, part in graphs.split(0.2, 0.3, 5)._asdict().items():
+        assert list(graphs.part(name, 0.2, 0.3, 5)) == list(part) and part.name == f"mine[1] ({name})"
+    assert list(graphs.part("test", validation=0)) == list(graphs.split(validation=0.5).test)
+    assert len(graphs.part("train", validation=0, test=0)) == 20
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_identical_graphs_stay_together(seed):
+    split = GraphSet(generate("er:n=12,p=0.4", 10) + generate("er:n=12,p=0.4", 7)).split(0.3, 0.3, seed)
+    assert sum(map(len, split)) == 17
+    assert [len(set(map(fingerprint, part))) for part in split] == [4, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("count", "arguments", "message"),
+    [
+        (2, {}, "too few different graphs"),
+        (9, {"test": 0}, "test part of graphs would be empty"),
+        (9, {"validation": 0.5, "test": 0.5}, "no graphs to train on"),
+        (9, {"validation": -0.1}, "validation must be"),
+        (9, {"seed": None}, "seed must be"),
+    ],
+)
+def test_an_empty_side_is_refused(count, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        GraphSet(generate("er:n=12,p=0.4", count)).split(**arguments)
+
+
+def test_environments_take_sets_folders_and_patterns(folder):
+    for graphs, largest in (GraphSet(folder), 29), (folder, 29), (str(folder / "*.col"), 24):
+        assert gym.make("GraphColoring-OneWay-v0", graphs=graphs).max_vertices == largest
+        assert gym.make_vec("GraphColoring-OneWay-v0", 2, graphs=[graphs]).single.max_vertices == largest
