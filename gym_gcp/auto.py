@@ -1,13 +1,10 @@
 """``method="auto"``: the best one-pass coloring, then every kind of search and proof at once."""
 
-import contextlib
 import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.cores import usable_cores
@@ -19,7 +16,6 @@ from gym_gcp.solvers.core.clock import off_the_clock
 from gym_gcp.solvers.core.descent import MethodWithRepair, descend_with_solver, dsatur_start
 from gym_gcp.solvers.core.portfolio import Member, Portfolio
 from gym_gcp.solvers.core.request import Outcome, Request, share_of_budget
-from gym_gcp.solvers.core.result import verify
 from gym_gcp.solvers.core.task import Steps, Task
 from gym_gcp.solvers.exact.refutation import backtracking_dsatur, clique_search
 from gym_gcp.solvers.exact.tiling import tiling
@@ -33,7 +29,8 @@ from gym_gcp.solvers.repair.search import follow_shipped_rule
 MAX_THREADS = 16
 """Beyond this, threads mostly wait for the GIL between turns."""
 
-_LEARNED_VERTICES, _LEARNED_DEGREE, _LEARNED_DENSITY, _LEARNED_SECONDS_PER_EDGE = 1500, 100, 0.3, 1e-5
+_LEARNED_VERTICES, _LEARNED_DEGREE, _FAR_FROM_CLIQUE = 900, 80, 2
+_SECONDS_PER_EDGE, _SECONDS_PER_VERTEX, _SECONDS_PER_CUBE = 3e-7, 6e-5, 2e-12  # of the policy's pass, with a margin
 _BOUND_SHARE, _HEURISTICS_SHARE, _GREEDY_SHARE = 0.3, 0.8, 0.5
 _SAT_CLAUSES = 150_000
 _SAT_FIRST_CHECKS = 20_000_000
@@ -105,16 +102,16 @@ def _opening(graph: Graph, request: Request, colors: Array, lower_bound: int) ->
 
 
 def _with_policy(graph: Graph, request: Request, colors: Array, lower_bound: int) -> Array:
-    """The learned policy pays for itself on large graphs of middling density that no clique explains."""
+    """The policy's belief network pays for itself on large graphs that no clique explains."""
     size, edges = graph.num_vertices, graph.num_edges
-    fits = size >= _LEARNED_VERTICES and _LEARNED_DEGREE * size <= 2 * edges <= _LEARNED_DENSITY * size**2
-    affordable = math.isinf(request.max_checks) and edges * _LEARNED_SECONDS_PER_EDGE <= request.time_limit / 2
-    if fits and affordable and count_colors(colors) > max(2 * lower_bound, request.target):
+    is_large = size >= _LEARNED_VERTICES and 2 * edges >= _LEARNED_DEGREE * size
+    seconds = edges * _SECONDS_PER_EDGE + size * _SECONDS_PER_VERTEX + size**3 * _SECONDS_PER_CUBE
+    affordable = math.isinf(request.max_checks) and seconds <= request.time_limit - request.seconds
+    if is_large and affordable and count_colors(colors) > max(_FAR_FROM_CLIQUE * lower_bound, request.target):
         with off_the_clock():
-            from gym_gcp.agents.decoding.methods import lomac_in_time
-        with contextlib.suppress(TimeoutError):
-            found = verify(graph, lomac_in_time(graph, replace(request, time_limit=0.6 * request.time_limit)))
-            return min(colors, found.astype(np.int32), key=count_colors)
+            from gym_gcp.agents.compact.opening import belief_coloring
+        if (found := belief_coloring(graph, lower_bound)) is not None:
+            return min(colors, found, key=count_colors)
     return colors
 
 

@@ -9,6 +9,7 @@ from helpers import CORNER_CASES, chromatic_number, graphs, is_proper
 from hypothesis import given
 
 from gym_gcp import METHODS, Interrupted, auto, color, generate, load_dataset, read_graph
+from gym_gcp.benchmarks.running import controls
 from gym_gcp.registry import LANGUAGE_METHODS, find_method
 from gym_gcp.solvers.core.result import ImproperColoringError
 
@@ -184,8 +185,7 @@ def test_auto_starts_from_the_learned_policy_where_it_pays(monkeypatch):
     monkeypatch.setattr(auto, "_LEARNED_VERTICES", 500)
     monkeypatch.setattr(auto, "_LEARNED_DEGREE", 50)
     (graph,) = generate("er:n=500,p=0.15", 1)
-    learned, plain = color(graph, "lomac"), color(graph, "dsatur")
+    learned, plain = color(graph, controls.by_beliefs), color(graph, "dsatur")
     assert color(graph, target=learned.num_colors, time_limit=600).colors == learned.colors
     assert color(graph, target=plain.num_colors, time_limit=600).colors == plain.colors
-    monkeypatch.setattr(auto, "_LEARNED_SECONDS_PER_EDGE", 0)
     assert color(graph, time_limit=0).colors == plain.colors

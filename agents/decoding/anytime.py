@@ -6,12 +6,13 @@ import math
 import numpy as np
 
 from gym_gcp._utils.arrays import Array
+from gym_gcp.agents.compact.components import largest_component
+from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.decoding.beam import heaviest_class
 from gym_gcp.agents.decoding.decoder import ALL_SHORTCUTS, NO_SHORTCUTS, decode
 from gym_gcp.agents.decoding.methods import WithinBudget, decode_one, requested_network
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.torch_runtime import one_thread
-from gym_gcp.agents.vertexwise.survey import components_of
 from gym_gcp.agents.views.classes import ENDGAME_DEGREE
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.constructive.heuristics import count_colors
@@ -91,10 +92,10 @@ def _rank(colors: Array) -> tuple[int, int]:
 
 
 def _plays_by_class(network: QNetwork, graph: Graph, request: Request) -> bool:
-    if network.view.uses_rewards or network.vertexwise is None or not request.reductions:
+    if network.view.uses_rewards or network.compact is None or not request.reductions:
         return not network.view.uses_rewards
-    largest = max(components_of(graph), key=lambda own: len(own.traits))
-    return not network.vertexwise.chooses(largest.features[None])[0]
+    largest = largest_component(graph)
+    return not largest or network.compact.choose(largest.features[None], largest.open_ways[None])[0] != Way.VERTICES
 
 
 @one_thread()

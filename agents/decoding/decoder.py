@@ -11,10 +11,10 @@ from gym_gcp._numba.kernels import kernel
 from gym_gcp._numba.random import random_state
 from gym_gcp._utils.arrays import Array, offsets
 from gym_gcp._utils.checks import check_integer
+from gym_gcp.agents.compact.choice import CompactNetworks
+from gym_gcp.agents.compact.survey import survey
+from gym_gcp.agents.compact.ways import COMPACT_WAYS, Way, open_ways
 from gym_gcp.agents.torch_runtime import one_thread
-from gym_gcp.agents.vertexwise.choice import VertexwisePlayer
-from gym_gcp.agents.vertexwise.play import play_vertexwise
-from gym_gcp.agents.vertexwise.survey import survey
 from gym_gcp.agents.views.base import View
 from gym_gcp.agents.views.progress import Progress
 from gym_gcp.agents.views.rows import Rows
@@ -37,7 +37,7 @@ class Scorer(Protocol):
     def block(self) -> int: ...
 
     @property
-    def vertexwise(self) -> VertexwisePlayer | None: ...
+    def compact(self) -> CompactNetworks | None: ...
 
     def scores(self, rows: Rows) -> Array: ...
 
@@ -52,18 +52,18 @@ class Shortcuts:
         split: Decode connected components as separate states.
         stride: A pass commits one vertex for each ``stride`` that the class can still expect, and at
             least one; of a class of hundreds, up to a sixth. 0 commits exactly one, as the graph view always does.
-        vertexwise: Whether a model that can play vertex by vertex does so. ``None`` leaves that to the model.
+        way: How a model with compact networks plays wherever it can. ``None`` leaves that to the model.
     """
 
     merge: bool = True
     peel: bool = True
     split: bool = True
     stride: int = 24
-    vertexwise: bool | None = None
+    way: Way | None = None
 
 
 ALL_SHORTCUTS = Shortcuts()
-NO_SHORTCUTS = Shortcuts(merge=False, peel=False, split=False, stride=0, vertexwise=False)
+NO_SHORTCUTS = Shortcuts(merge=False, peel=False, split=False, stride=0, way=Way.PSEUDONODES)
 
 
 class Decoded(NamedTuple):
@@ -91,8 +91,8 @@ def decode(
     sizes = np.diff(reduction.starts)
     best, fewest, chosen = np.empty(reduction.starts[-1], np.int32), sizes + (1 << 40), np.zeros_like(sizes)
     left = np.ones(len(sizes), np.bool_)
-    if scorer.vertexwise is not None and shortcuts.vertexwise is not False:
-        left = ~_play_vertexwise(scorer.vertexwise, reduction, samples, seed, bool(shortcuts.vertexwise), best)
+    if scorer.compact is not None and shortcuts.way is not Way.PSEUDONODES:
+        left = ~_play_compact(scorer.compact, reduction, samples, seed, shortcuts.way, best)
         chosen[~left] = sizes[~left]
     component_of = np.repeat(np.flatnonzero(left), samples)
     temperatures = np.tile(sample_temperatures(samples), left.sum())
@@ -113,19 +113,21 @@ def decode(
     return Decoded(np.split(colors, reduction.graph_starts[1:-1]), choices, reduction.lower_bounds)
 
 
-def _play_vertexwise(
-    player: VertexwisePlayer, reduction: Reduction, samples: int, seed: int | None, always: bool, colors: Array
+def _play_compact(
+    compact: CompactNetworks, reduction: Reduction, samples: int, seed: int | None, way: Way | None, colors: Array
 ) -> Array:
-    """Write the ``colors`` of the components that the player chooses, or of all, and return which those are."""
+    """Write the ``colors`` of the components that a compact network plays, and return which those are."""
     indptr, indices, starts, needed = reduction.indptr, reduction.indices, reduction.starts, reduction.needed
-    traits, features = survey(indptr, indices, starts, needed)
-    played, weights, random = player.chooses(features) | always, player.flat_weights(), random_state(seed)
-    temperatures = sample_temperatures(samples).tolist()
-    for component in np.flatnonzero(played).tolist():
-        low, high, at_least = starts[component], starts[component + 1], needed[component]
-        play = partial(play_vertexwise, indptr[low : high + 1], indices, traits[low:high], at_least, weights)
-        colors[low:high] = min((play(temperature, random) for temperature in temperatures), key=np.max)
-    return np.asarray(played)
+    (traits, features), possible = survey(indptr, indices, starts, needed), open_ways(indptr, starts)
+    ways = compact.choose(features, possible) if way is None else np.where(possible[:, way], way, Way.PSEUDONODES)
+    temperatures, random = sample_temperatures(samples).tolist(), random_state(seed)
+    for own_way, network in COMPACT_WAYS.items():
+        weights = compact.weights(own_way)
+        for component in np.flatnonzero(ways == own_way).tolist():
+            low, high, at_least = starts[component], starts[component + 1], needed[component]
+            play = partial(network.play, indptr[low : high + 1], indices, traits[low:high], at_least, weights)
+            colors[low:high] = min((play(temperature, random) for temperature in temperatures), key=np.max)
+    return np.asarray(ways != Way.PSEUDONODES)
 
 
 def _run(

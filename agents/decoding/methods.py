@@ -35,7 +35,7 @@ class WithinBudget:
     """A network that raises ``TimeoutError`` in place of a pass, once a request's budget is spent."""
 
     def __init__(self, network: QNetwork, request: Request) -> None:
-        self.view, self.block, self.vertexwise = network.view, network.block, network.vertexwise
+        self.view, self.block, self.compact = network.view, network.block, network.compact
         self._network, self._request = network, request
 
     def check_time(self) -> None:

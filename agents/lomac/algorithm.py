@@ -60,7 +60,7 @@ class LOMAC(OffPolicyAlgorithm):
         policy_kwargs: The network and its optimizer. ``view`` is ``"class"`` or ``"graph"``. ``encoder_class`` is any
             PyTorch Geometric model, and ``encoder_kwargs`` its arguments. The arguments of the default encoder,
             `PseudonodeEncoder`, may stand at the top level. The others are ``optimizer_class``, ``optimizer_kwargs``,
-            ``dueling``, the class view's ``color_weight`` and ``vertexwise``, and the graph view's ``known_return``,
+            ``dueling``, the class view's ``color_weight`` and ``compact``, and the graph view's ``known_return``,
             ``temperature``, ``dueling_mean``, ``scaling`` and ``colored_rows``, which the manual explains.
         stats_window_size: The number of recent episodes that the logged means are taken over.
         tensorboard_log: A folder for TensorBoard's curves.

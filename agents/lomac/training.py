@@ -14,9 +14,9 @@ from gym_gcp._utils.checks import check_integer
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp._utils.progress import progress_bar
 from gym_gcp.agents import model_files, pretrained
+from gym_gcp.agents.compact.training import CompactRecipe, train_compact
 from gym_gcp.agents.lomac.algorithm import LOMAC
 from gym_gcp.agents.lomac.settings import build
-from gym_gcp.agents.vertexwise.training import VertexwiseRecipe, train_vertexwise
 from gym_gcp.envs.base import DEFAULT_GRAPHS
 from gym_gcp.wrappers.sb3 import make_sb3_vec
 
@@ -33,7 +33,7 @@ class Recipe:
         steps: Environment steps in all.
         envs: Environments that step together.
         agent: Arguments of `LOMAC`.
-        vertexwise: The fields of a `VertexwiseRecipe`, for a second stage once the steps are played.
+        compact: The fields of a `CompactRecipe`, for a second stage once the steps are played.
     """
 
     graphs: list[str] | dict[str, int] = field(default_factory=lambda: [DEFAULT_GRAPHS])
@@ -41,7 +41,7 @@ class Recipe:
     envs: int = 16
     seed: int = 0
     agent: dict[str, Any] = field(default_factory=dict)
-    vertexwise: dict[str, Any] = field(default_factory=dict)
+    compact: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_integer("steps", self.steps, 1)
@@ -83,9 +83,9 @@ def train(
         if not saved and "graphs" not in changes:
             raise ValueError(f"{out} does not record its graphs, so resuming it needs --graphs")
     recipe = build(Recipe, merged(saved, changes), "recipe field")
-    second_stage = build(VertexwiseRecipe, recipe.vertexwise, "vertexwise field") if recipe.vertexwise else None
-    if second_stage and not recipe.agent.get("policy_kwargs", {}).get("vertexwise"):
-        raise ValueError("a recipe's table vertexwise needs policy_kwargs.vertexwise = true")
+    second_stage = build(CompactRecipe, recipe.compact, "compact field") if recipe.compact else None
+    if second_stage and not recipe.agent.get("policy_kwargs", {}).get("compact"):
+        raise ValueError("a recipe's table compact needs policy_kwargs.compact = true")
     env = make_sb3_vec(num_envs=recipe.envs, graphs=recipe.sources())
     logs: dict[str, Any] = {"tensorboard_log": tensorboard} if tensorboard else {}
     if resume:
@@ -105,8 +105,8 @@ def train(
             _save(model, out)
             raise
     _save(model, out)
-    if second_stage and (player := model.policy.q_net.vertexwise):
-        train_vertexwise(model.policy.q_net, player, second_stage, recipe.seed)
+    if second_stage and (compact := model.policy.q_net.compact):
+        train_compact(model.policy.q_net, compact, second_stage, recipe.seed)
         _save(model, out)
     return model
 

@@ -48,7 +48,7 @@ class Architecture:
         temperature: Above 0, training does not play the best action, but draws one from a softmax of the Q-values, so
             that it tries the close rivals. The unit is the standard deviation of the state's Q-values.
         dueling_mean: A dueling head's value is the Q-value of that choice or, by this share, that of a random action.
-        vertexwise: Whether the decoder may also play vertex by vertex, with a second and much smaller network.
+        compact: Whether the decoder may also play with two much smaller networks, which are compiled.
     """
 
     view: View = field(default_factory=ClassView)
@@ -58,7 +58,7 @@ class Architecture:
     known_return: bool = False
     temperature: float = 0.0
     dueling_mean: float = 0.0
-    vertexwise: bool = False
+    compact: bool = False
 
     KEYS = (
         "view",
@@ -68,7 +68,7 @@ class Architecture:
         "known_return",
         "temperature",
         "dueling_mean",
-        "vertexwise",
+        "compact",
         *sorted(_VIEW_OPTIONS),
         *PSEUDONODE_DEFAULTS,
     )
@@ -100,10 +100,10 @@ class Architecture:
         for name, used in ({"dueling=False": not dueling} | heads).items():
             if used and not view.uses_rewards:
                 raise ValueError(f'{name} needs view="graph"')
-        vertexwise = check_flag("vertexwise", policy_kwargs.get("vertexwise", False))
-        if vertexwise and view.uses_rewards:
-            raise ValueError("vertexwise needs the class view")
-        return cls(view, encoder_class, dict(arguments), dueling, known_return, temperature, dueling_mean, vertexwise)
+        compact = check_flag("compact", policy_kwargs.get("compact", False))
+        if compact and view.uses_rewards:
+            raise ValueError("compact needs the class view")
+        return cls(view, encoder_class, dict(arguments), dueling, known_return, temperature, dueling_mean, compact)
 
     def to_kwargs(self) -> dict[str, Any]:
         """Return ``policy_kwargs`` that give this architecture, with every default written out."""
@@ -111,7 +111,7 @@ class Architecture:
         if self.encoder_class is not PseudonodeEncoder:
             encoder = {"encoder_class": self.encoder_class, "encoder_kwargs": dict(encoder)}
         heads = {name: getattr(self, name) for name in ("dueling", "known_return", "temperature", "dueling_mean")}
-        return {"view": self.view.name, **vars(self.view), **heads, "vertexwise": self.vertexwise, **encoder}
+        return {"view": self.view.name, **vars(self.view), **heads, "compact": self.compact, **encoder}
 
     def make_encoder(self) -> nn.Module:
         try:

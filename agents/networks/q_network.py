@@ -5,11 +5,11 @@ import torch
 from torch import Tensor, nn
 
 from gym_gcp._utils.arrays import Array
+from gym_gcp.agents.compact.choice import CompactNetworks
 from gym_gcp.agents.networks.architecture import Architecture
 from gym_gcp.agents.networks.base import ViewNetwork
 from gym_gcp.agents.networks.known_return import KnownReturn, ReturnSplit, value_inputs
 from gym_gcp.agents.networks.layers import Perceptron
-from gym_gcp.agents.vertexwise.choice import VertexwisePlayer
 from gym_gcp.agents.views.rows import SUMMARY_WIDTH, Rows, owners
 from gym_gcp.agents.views.tensor_rows import TensorRows
 
@@ -33,7 +33,7 @@ class QNetwork(ViewNetwork):
         if architecture.known_return:  # what is left to learn is small, and so are the first guesses
             with torch.no_grad():
                 self.advantage.weight *= 0.1
-        self.vertexwise = VertexwisePlayer() if architecture.vertexwise else None
+        self.compact = CompactNetworks() if architecture.compact else None
 
     @property
     def device(self) -> torch.device:

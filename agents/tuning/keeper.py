@@ -10,15 +10,14 @@ import numpy as np
 
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents import model_files
+from gym_gcp.agents.compact.components import components_of
+from gym_gcp.agents.compact.evolution import smooth_count
+from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.decoding.decoder import Shortcuts, decode
 from gym_gcp.agents.model_files.networks import describe_network
 from gym_gcp.agents.networks.q_network import QNetwork
-from gym_gcp.agents.vertexwise.evolution import smooth_count
-from gym_gcp.agents.vertexwise.survey import components_of
 from gym_gcp.graphs.graph import Graph
 
-BY_CLASS, BY_VERTEX = False, True
-"""The ways to play, as the values of `Shortcuts.vertexwise`."""
 _CHOICE_STEPS = 150
 _LOG = logging.getLogger("gym_gcp")
 
@@ -34,17 +33,17 @@ class Keeper:
 
     def __init__(self, network: QNetwork, graphs: Sequence[Graph], out: Path) -> None:
         self._network, self._graphs, self._out = copy.deepcopy(network).eval(), graphs, out
-        self.seconds: dict[bool | None, float] = {}
+        self.seconds: dict[Way | None, float] = {}
         self.first = self.kept = self._play(self._network, None)
-        self.counts = {BY_CLASS: self.first}
-        if network.vertexwise:
-            self.counts = {way: self._play(self._network, way) for way in (BY_CLASS, BY_VERTEX)}
+        self.counts = {Way.PSEUDONODES: self.first}
+        if network.compact:
+            self.counts = {way: self._play(self._network, way) for way in Way}
             self._surveyed = [components_of(graph) for graph in graphs]
         self._write()
-        if network.vertexwise:
+        if network.compact:
             self._choose_and_keep()
 
-    def consider(self, network: QNetwork, way: bool) -> None:
+    def consider(self, network: QNetwork, way: Way) -> None:
         """Take over the weights with which ``network`` plays in this way, if they are the best so far."""
         counts = self._play(network, way)
         if np.log(counts / self.counts[way]).sum() >= 0:
@@ -53,26 +52,26 @@ class Keeper:
         weights = {
             name: value
             for name, value in network.state_dict().items()
-            if (name == "vertexwise.weights" if way is BY_VERTEX else not name.startswith("vertexwise."))
+            if (not name.startswith("compact.") if way is Way.PSEUDONODES else name == f"compact.{way.key}")
         }
         self._network.load_state_dict(weights, strict=False)
         self._choose_and_keep()
 
     def _choose_and_keep(self) -> None:
-        counts = self.counts[BY_CLASS]
-        if player := self._network.vertexwise:
-            gains, surveyed = np.log(counts / self.counts[BY_VERTEX]), self._surveyed
+        counts = self.counts[Way.PSEUDONODES]
+        if compact := self._network.compact:
+            costs, surveyed = np.log([self.counts[way] for way in Way]).T, self._surveyed
             features = np.array([own.features for components in surveyed for own in components])
             if len(features):
-                player.fit_choice(features, np.repeat(gains, list(map(len, surveyed))), _CHOICE_STEPS)
+                compact.fit_choice(features, np.repeat(costs, list(map(len, surveyed)), axis=0), _CHOICE_STEPS)
             counts = self._play(self._network, None)
         if np.log(counts / self.kept).sum() < 0 and np.ceil(counts).sum() <= np.ceil(self.first).sum():
             self.kept = counts
             self._write()
             _LOG.warning("validation: %.3f colors, from %.3f", np.ceil(counts).mean(), np.ceil(self.first).mean())
 
-    def _play(self, network: QNetwork, way: bool | None) -> Array:
-        started, decoded = time.monotonic(), decode(network, self._graphs, shortcuts=Shortcuts(vertexwise=way))
+    def _play(self, network: QNetwork, way: Way | None) -> Array:
+        started, decoded = time.monotonic(), decode(network, self._graphs, shortcuts=Shortcuts(way=way))
         self.seconds[way] = time.monotonic() - started
         return np.array(list(map(smooth_count, decoded.colors, decoded.bounds, strict=True)))
 

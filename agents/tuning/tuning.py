@@ -16,19 +16,19 @@ from gym_gcp._utils.checks import check_integer, check_number
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp._utils.progress import progress_bar
 from gym_gcp.agents import model_files
+from gym_gcp.agents.compact.evolution import Evolution, playable_components
+from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.lomac.algorithm import LOMAC
 from gym_gcp.agents.lomac.settings import FINE_TUNING
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.torch_runtime import evaluating, one_thread
-from gym_gcp.agents.tuning.keeper import BY_CLASS, BY_VERTEX, Keeper
+from gym_gcp.agents.tuning.keeper import Keeper
 from gym_gcp.agents.tuning.splitting import small_enough, split_graphs
-from gym_gcp.agents.vertexwise.evolution import Evolution
-from gym_gcp.agents.vertexwise.survey import components_of
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.wrappers.sb3 import make_sb3_vec
 
-_EDGES = {BY_CLASS: 20_000, BY_VERTEX: 100_000}  # larger graphs are trained on in pieces
-_HOPELESS = 0.03  # a way that needs this share more colors than the other is not trained
+_EDGES = {Way.PSEUDONODES: 20_000, Way.VERTICES: 100_000, Way.BELIEFS: 200_000}  # beyond which it trains on pieces
+_HOPELESS = 0.03  # a way that needs this share more colors than another is not trained
 _CHECKS, _TRAINING_PER_CHECK = 20, 8
 _ENVS, _EVOLUTION_PACE = 16, 0.7
 _LOG = logging.getLogger("gym_gcp")
@@ -116,11 +116,10 @@ def _train(agent: LOMAC, keeper: Keeper, graphs: list[Graph], seconds: float, ge
     ways = [way for way in sorted(totals, reverse=True) if totals[way] <= min(totals.values()) + _HOPELESS]
     for way in ways:
         pieces = small_enough(graphs, _EDGES[way], generator)
-        title = "vertex by vertex" if way is BY_VERTEX else "class by class"
-        with progress_bar(title, round(seconds / len(ways)), "s") as bar:
+        with progress_bar(way.key, round(seconds / len(ways)), "s") as bar:
             stage = _Stage(agent.policy.q_net, keeper, way, seconds / len(ways), bar)
-            if way is BY_VERTEX:
-                _evolve(agent.policy.q_net, pieces, stage, generator)
+            if way is not Way.PSEUDONODES:
+                _evolve(agent.policy.q_net, way, pieces, stage, generator)
             else:
                 agent.set_env(make_sb3_vec(num_envs=_ENVS, graphs=pieces))
                 agent.env.seed(agent.seed)  # type: ignore[union-attr]
@@ -130,7 +129,7 @@ def _train(agent: LOMAC, keeper: Keeper, graphs: list[Graph], seconds: float, ge
 class _Stage:
     """The time for one way to play, in which the weights are put to the keeper now and then, and at the end."""
 
-    def __init__(self, network: QNetwork, keeper: Keeper, way: bool, seconds: float, bar: Any) -> None:
+    def __init__(self, network: QNetwork, keeper: Keeper, way: Way, seconds: float, bar: Any) -> None:
         self._network, self._keeper, self._way, self._seconds, self._bar = network, keeper, way, seconds, bar
         self._started = self._checked = time.monotonic()
         self._interval = max(seconds / _CHECKS, _TRAINING_PER_CHECK * keeper.seconds.get(way, keeper.seconds[None]))
@@ -149,13 +148,15 @@ class _Stage:
         return progress < 1
 
 
-def _evolve(network: QNetwork, graphs: Sequence[Graph], stage: _Stage, generator: np.random.Generator) -> None:
-    components = [own for graph in graphs for own in components_of(graph)]
-    if components and (player := network.vertexwise):
-        evolution = Evolution(components, player.flat_weights(), generator)
+def _evolve(
+    network: QNetwork, way: Way, graphs: Sequence[Graph], stage: _Stage, generator: np.random.Generator
+) -> None:
+    components = playable_components(way, graphs)
+    if components and (compact := network.compact):
+        evolution = Evolution(way, components, compact.weights(way), generator)
         while stage.goes_on():
             evolution.advance(_EVOLUTION_PACE * (1.1 - stage.progress))
-            player.weights.copy_(torch.from_numpy(evolution.average))
+            compact.set_weights(way, evolution.average)
 
 
 class _While(BaseCallback):

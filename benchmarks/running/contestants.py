@@ -15,7 +15,7 @@ TRAINED = "trained"
 """The name of ``lomac`` or ``learned_search`` with the user's model."""
 CONTROLS_OF_A_MODEL = (
     *("untrained", "no_merging", "no_peeling", "no_components", "one_per_pass"),
-    *("class_by_class", "vertex_by_vertex", "untrained_vertex_by_vertex"),
+    *("by_pseudonodes", "by_vertices", "by_beliefs", "untrained_by_vertices", "untrained_by_beliefs"),
 )
 CONTROLS = (*CONTROLS_OF_A_MODEL, "plain_rule", *(f"untrained_{name}" for name in LEARNED_BASELINES))
 SEARCH_CONTROLS = ("untrained_search", "noise_tuned_search")

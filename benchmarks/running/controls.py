@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from gym_gcp._utils.arrays import Array
+from gym_gcp.agents.compact.ways import COMPACT_WAYS, Way
 from gym_gcp.agents.decoding.decoder import Shortcuts
 from gym_gcp.agents.decoding.methods import decode_one, requested_network
 from gym_gcp.agents.networks.q_network import QNetwork
@@ -31,7 +32,7 @@ def untrained(graph: Graph, request: Request) -> Outcome:
 class _PlainRule:
     view = ClassView()
     block = 1
-    vertexwise = None
+    compact = None
     _columns = tuple(map(view.feature_names.index, ("relative_degree", "relative_triangles", "freedom")))
 
     def scores(self, rows: Rows) -> Array:
@@ -63,22 +64,21 @@ def one_per_pass(graph: Graph, request: Request) -> Outcome:
     return decode_one(requested_network(request), graph, request, Shortcuts(stride=0))
 
 
-def class_by_class(graph: Graph, request: Request) -> Outcome:
-    return decode_one(requested_network(request), graph, request, Shortcuts(vertexwise=False))
+@dataclass(frozen=True)
+class _OneWay:
+    way: Way
+    is_trained: bool = True
+
+    def __call__(self, graph: Graph, request: Request) -> Outcome:
+        network = requested_network(request)
+        if self.way is not Way.PSEUDONODES and (network.compact is None or not request.reductions):
+            raise ValueError(f"playing by {self.way.key} needs the reductions, and a model that has learned it")
+        player = network if self.is_trained else _fresh_network(network, request.seed or 0)
+        return decode_one(player, graph, request, Shortcuts(way=self.way))
 
 
-def vertex_by_vertex(graph: Graph, request: Request) -> Outcome:
-    return _vertex_by_vertex(requested_network(request), graph, request)
-
-
-def untrained_vertex_by_vertex(graph: Graph, request: Request) -> Outcome:
-    return _vertex_by_vertex(_fresh_network(requested_network(request), request.seed or 0), graph, request)
-
-
-def _vertex_by_vertex(network: QNetwork, graph: Graph, request: Request) -> Outcome:
-    if network.vertexwise is None or not request.reductions:
-        raise ValueError("playing vertex by vertex needs the reductions, and a model that has learned it")
-    return decode_one(network, graph, request, Shortcuts(vertexwise=True))
+by_pseudonodes, by_vertices, by_beliefs = map(_OneWay, Way)
+untrained_by_vertices, untrained_by_beliefs = (_OneWay(way, is_trained=False) for way in COMPACT_WAYS)
 
 
 @dataclass(frozen=True)

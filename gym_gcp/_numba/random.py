@@ -36,6 +36,12 @@ def random_below(state: Array, limit: int) -> int:
     return int(random_uniform(state) * limit)
 
 
+@bare_kernel
+def random_gumbel(state: Array, scale: float) -> float:
+    """Draw the noise that turns the highest score into a draw from the softmax. A scale of 0 draws nothing."""
+    return -scale * float(np.log(1e-12 - np.log(1 - random_uniform(state)))) if scale else 0.0
+
+
 @kernel
 def random_permutation(state: Array, size: int) -> Array:
     """Draw a uniform permutation of 0..size-1."""

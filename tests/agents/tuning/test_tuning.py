@@ -5,8 +5,9 @@ from typer.testing import CliRunner
 
 from gym_gcp import Interrupted, color, generate
 from gym_gcp.agents import LOMAC, tune
+from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.tuning import tuning
-from gym_gcp.agents.tuning.keeper import BY_CLASS, BY_VERTEX, Keeper
+from gym_gcp.agents.tuning.keeper import Keeper
 from gym_gcp.agents.tuning.splitting import small_enough, split_graphs
 from gym_gcp.cli import app
 
@@ -16,7 +17,7 @@ def total(graphs, model=None):
 
 
 def untrained():
-    return LOMAC("PseudonodePolicy", None, seed=0, device="cpu", policy_kwargs={"hops": 4, "vertexwise": True})
+    return LOMAC("PseudonodePolicy", None, seed=0, device="cpu", policy_kwargs={"hops": 4, "compact": True})
 
 
 def test_no_graph_is_on_both_sides():
@@ -32,9 +33,10 @@ def test_a_large_graph_is_trained_on_in_pieces():
     assert small is graphs[0] and len(pieces) > 1 and all(1000 < piece.num_edges < 4000 for piece in pieces)
 
 
-@pytest.mark.parametrize(("way", "spec"), [(BY_CLASS, "er:n=120,p=0.3"), (BY_VERTEX, "ba:n=600,m=7")])
+@pytest.mark.parametrize(("way", "spec"), [(Way.PSEUDONODES, "er:n=120,p=0.3"), (Way.VERTICES, "ba:n=600,m=7")])
 def test_the_file_takes_better_weights_and_never_worse_ones(tmp_path, way, spec):
     graphs, out, bad = generate(spec, 4), tmp_path / "best.safetensors", untrained().policy.q_net
+    bad.compact.set_weights(Way.BELIEFS, np.nan * bad.compact.weights(Way.BELIEFS))
     keeper = Keeper(bad, graphs, out)
     before = total(graphs, out)
     keeper.consider(LOMAC.pretrained(device="cpu").policy.q_net, way)
@@ -44,13 +46,13 @@ def test_the_file_takes_better_weights_and_never_worse_ones(tmp_path, way, spec)
     assert out.read_bytes() == written
 
 
-@pytest.mark.parametrize("way", [BY_CLASS, BY_VERTEX])
+@pytest.mark.parametrize("way", list(Way))
 def test_each_way_trains_and_ctrl_c_leaves_the_best_in_the_file(tmp_path, monkeypatch, way):
     seen = []
 
     def consider(keeper, network, own_way):
         if own_way is way:
-            seen.append((network.vertexwise.weights if way else network.advantage.weight).sum().item())
+            seen.append((network.compact.weights(way) if way else network.advantage.weight).sum().item())
         if len(set(seen)) > 1:
             raise KeyboardInterrupt
 

@@ -6,9 +6,9 @@ from hypothesis import given
 
 from gym_gcp import as_graph, generate
 from gym_gcp._numba.random import random_state
-from gym_gcp.agents.vertexwise import network
-from gym_gcp.agents.vertexwise.play import play_vertexwise
-from gym_gcp.agents.vertexwise.survey import DEGREE, INNER_DEGREE, GraphFeatures, survey
+from gym_gcp.agents.compact import vertex_network as network
+from gym_gcp.agents.compact.survey import DEGREE, INNER_DEGREE, GraphFeatures, survey
+from gym_gcp.agents.compact.vertex_play import play_vertices
 from gym_gcp.solvers.core.result import verify
 
 
@@ -19,7 +19,7 @@ def surveyed(graph):
 
 def play(graph, weights, temperature=0.0, seed=0):
     rows, traits, _ = surveyed(graph)
-    return play_vertexwise(*rows, traits, 1, weights, temperature, random_state(seed))
+    return play_vertices(*rows, traits, 1, weights, temperature, random_state(seed))
 
 
 def most_blocked_and_least_harm():

@@ -7,10 +7,10 @@ import numpy as np
 from gym_gcp._numba.bits import bit, lowest_bit
 from gym_gcp._numba.kernels import bare_kernel, int64, kernel
 from gym_gcp._numba.priority_queue import key_raised, new_queue, pop_largest
-from gym_gcp._numba.random import random_uniform
+from gym_gcp._numba.random import random_gumbel
 from gym_gcp._utils.arrays import Array
-from gym_gcp.agents.vertexwise.network import VertexInputs, appraise, color_score, log_count
-from gym_gcp.agents.vertexwise.survey import DEGREE, INNER_DEGREE, NEIGHBORS_INNER_DEGREE
+from gym_gcp.agents.compact.survey import DEGREE, INNER_DEGREE, NEIGHBORS_INNER_DEGREE
+from gym_gcp.agents.compact.vertex_network import VertexInputs, appraise, color_score, log_count
 
 _LARGEST_PRIORITY, _KEY_UNIT = 2.0**20, 2.0**30
 
@@ -39,7 +39,7 @@ class _Board(NamedTuple):
 
 
 @kernel
-def play_vertexwise(
+def play_vertices(
     indptr: Array, indices: Array, traits: Array, needed: int, weights: Array, temperature: float, random: Array
 ) -> Array:
     """Color a graph that needs at least ``needed`` colors. At ``temperature`` 0 the pass is greedy."""
@@ -49,7 +49,7 @@ def play_vertexwise(
     board = _Board(colors, saturation, waiting, urgency, luck, key, new_queue(key), sizes, harm)
     typical = np.float32(0)
     for v in range(size):
-        colors[v], waiting[v], luck[v] = -1, indptr[v + 1] - indptr[v], _noise(temperature, random)
+        colors[v], waiting[v], luck[v] = -1, indptr[v + 1] - indptr[v], random_gumbel(random, temperature)
         typical += log_count(waiting[v]) / np.float32(size)
     used, palette, blocked = 0, 0, np.zeros((size, 1), np.uint64)
     touched = np.empty(size, np.int32)
@@ -78,11 +78,6 @@ def play_vertexwise(
             touched[count] = u
             count += colors[u] < 0
     return np.asarray(colors[:size])
-
-
-@bare_kernel
-def _noise(temperature: float, random: Array) -> float:
-    return -temperature * float(np.log(1e-12 - np.log(1 - random_uniform(random)))) if temperature else 0.0
 
 
 @kernel
@@ -168,7 +163,7 @@ def _best_option(
         while left:
             color = 64 * word + lowest_bit(left)
             score = color_score(weights, board.harm[color] * count / total, int64(board.sizes[color]), 1 - color / used)
-            score += _noise(temperature, random)
+            score += random_gumbel(random, temperature)
             if best < 0 or score > highest:
                 best, highest = color, score
             board.harm[color] = 0

@@ -8,8 +8,6 @@ import numpy as np
 from gym_gcp._numba.kernels import int64, kernel
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.views.motifs import NONE_MARKED, count_triangles
-from gym_gcp.graphs.graph import Graph
-from gym_gcp.solvers.reductions.components import reduce_graphs
 
 DEGREE, INNER_DEGREE, NEIGHBORS_INNER_DEGREE = range(3)
 """The columns of a vertex's traits. Its *inner degree* is the mean degree of the graph on its neighbors."""
@@ -35,32 +33,6 @@ class GraphFeatures(NamedTuple):
 
 
 NUM_GRAPH_FEATURES = len(GraphFeatures._fields)
-
-
-class Component(NamedTuple):
-    """A connected graph that the reductions have left, with the colors that it is known to need and its survey.
-
-    Attributes:
-        traits: (vertices, 3) float32: logarithms, less their mean over the graph.
-        features: Its `GraphFeatures`, as an array.
-    """
-
-    indptr: Array
-    indices: Array
-    needed: int
-    traits: Array
-    features: Array
-
-
-def components_of(graph: Graph) -> list[Component]:
-    """Return what the decoder would play of a graph."""
-    reduction = reduce_graphs([graph])
-    indptr, indices, starts, needed = reduction.indptr, reduction.indices, reduction.starts, reduction.needed
-    traits, features = survey(indptr, indices, starts, needed)
-    return [
-        Component(indptr[low : high + 1], indices, int(at_least), traits[low:high], own)
-        for low, high, at_least, own in zip(starts, starts[1:], needed, features, strict=False)
-    ]
 
 
 @kernel
