@@ -8,7 +8,6 @@ import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
 from gym_gcp._utils.checks import check_integer, check_number
-from gym_gcp.envs.source import parse_graphs
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.constructive.methods import dsatur
 from gym_gcp.wrappers.episodes import EpisodeHook, on_episode_end
@@ -51,12 +50,10 @@ class _Stages:
     def __init__(self, env: Any, stages: Sequence[Any], episodes: int, gap: float | None) -> None:
         if isinstance(stages, str) or not stages:
             raise ValueError("stages must be a list with a value of graphs= for each stage")
-        self._stages, self._stage = [parse_graphs(stage) for stage in stages], 0
-        for stage in self._stages:
-            env.source.replaced(stage)
+        self._stages, self._stage = [env.source.replaced(stage) for stage in stages], 0
         self._gap = None if gap is None else check_number("gap", gap, -float("inf"))
         self._gaps: deque[float] = deque(maxlen=check_integer("episodes", episodes, 1))
-        env.set_graphs(self._stages[0])
+        env.set_graphs(self._stages[0].items)
 
     def __call__(self, env: Any, graph: Graph, colors: int | None, invalid: int) -> dict[str, Any]:
         if self._stage + 1 < len(self._stages):
@@ -69,7 +66,7 @@ class _Stages:
             if len(self._gaps) == self._gaps.maxlen and sum(self._gaps) <= 0:
                 self._stage += 1
                 self._gaps.clear()
-                env.set_graphs(self._stages[self._stage])
+                env.set_graphs(self._stages[self._stage].items)
         return {"stage": self._stage}
 
 

@@ -1,13 +1,14 @@
 """One hook on the ends of episodes, for single and vector environments alike."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from gym_gcp.envs.base_vector import ColoringVectorEnv
+from gym_gcp.envs.copying import Memo, copy_object
 from gym_gcp.envs.infos import Info
 from gym_gcp.graphs.graph import Graph
 
@@ -31,6 +32,10 @@ class EpisodeHook(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         gym.utils.RecordConstructorArgs.__init__(self, **arguments)
         super().__init__(env)
         self._hook = type(self).new_hook(env.unwrapped, **arguments)
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        # Both only record how the environment was made, which may take long lists of graphs.
+        return copy_object(self, memo, [vars(self).get("_saved_kwargs"), vars(self).get("_cached_spec")])
 
     def step(self, action: Any) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(action)

@@ -16,14 +16,15 @@ from gym_gcp.envs.base import given_options
 from gym_gcp.envs.base_vector import ColoringVectorEnv
 from gym_gcp.envs.infos import Info, copy_row, split_info
 
-_EPISODE_ATTRIBUTES = ("graph", "state", "invalid_actions", "np_random", "np_random_seed", "viewer")
+_EPISODE_ATTRIBUTES = ("graph", "graph_index", "state", "invalid_actions", "np_random", "np_random_seed", "viewer")
 _FIXED_ATTRIBUTES = ("observation_space", "action_space", "num_actions", "render_mode", "spec")
 
 
 class SB3VecEnv(VecEnv):
     """Make a native vector environment look like a Stable-Baselines3 ``VecEnv``. `make_sb3_vec` builds one for you.
 
-    It resets finished episodes itself, so that wrappers see their last observations too. ``get_attr`` and
+    It resets finished episodes itself, so that wrappers see their last observations too, and keeps the ``info`` of
+    each copy's latest reset, with its ``graph_index``, in ``reset_infos``. ``get_attr`` and
     ``env_method`` answer for each copy, as SB3's ``DummyVecEnv`` does for each single environment. The copies share
     one set of settings, so a change to a setting, such as ``env_method("set_graphs", ...)``, must be for all of them.
 

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Collection, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
@@ -13,8 +13,9 @@ from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.checks import check_choice, check_flag, check_integer, check_number
 from gym_gcp.envs.batch import Episode
 from gym_gcp.envs.compiling import Kernels, compile_rules, specialized
+from gym_gcp.envs.copying import Memo, copy_object
 from gym_gcp.envs.infos import Info, single_info
-from gym_gcp.envs.source import GraphSource, begin_stream
+from gym_gcp.envs.source import GIVEN, GraphSource, begin_stream
 from gym_gcp.envs.viewer import FRAMES_PER_SECOND, RENDER_MODES, Viewer
 from gym_gcp.graphs.graph import Graph, write_edges
 
@@ -61,6 +62,7 @@ class ColoringEnv(gym.Env[Observation, Any]):
 
     Attributes:
         graph: The graph of the current episode.
+        graph_index: The position in ``graphs`` of the item that this graph came from, as in the ``info`` of `reset`.
         state: The state of the current episode, in the form that `new_state` returns.
         invalid_actions: The number of invalid actions in the current episode.
         vertex_keys: The keys of `observe` that have a row, or an equal run of entries, for each vertex.
@@ -88,6 +90,7 @@ class ColoringEnv(gym.Env[Observation, Any]):
     viewer_class: ClassVar[type[Viewer]] = Viewer
     observation_space: Any
     graph: Graph
+    graph_index: int
     state: Any
 
     def __init__(
@@ -363,7 +366,8 @@ class ColoringEnv(gym.Env[Observation, Any]):
                 any other options that it takes in ``reset_options``.
 
         Returns:
-            The first observation, and ``info``.
+            The first observation, and ``info``. Its ``graph_index`` is the position in ``graphs`` of the item that
+            was drawn, where each graph of a file, folder or set counts as one item. It is -1 with ``"graph"``.
 
         Raises:
             ValueError: If an option is unknown, or the graph is over capacity.
@@ -383,11 +387,16 @@ class ColoringEnv(gym.Env[Observation, Any]):
             self._seeded_by = self.np_random
             self._random[1] = self.np_random.bit_generator.random_raw()
         begin_stream(self._random)
-        self._begin(self.source.draw(self.np_random, self._random) if graph is None else graph, given)
+        index, graph = self.source.draw_indexed(self.np_random, self._random) if graph is None else (GIVEN, graph)
+        self.graph_index = index
+        self._begin(graph, given)
         if self.viewer:
             self.viewer.begin(self.graph, self.colors(self.state))
         info = self.step_info(self.state)
-        return self._observe(), single_info(info) if info else info
+        if info:
+            info = single_info(info)
+        info["graph_index"] = index
+        return self._observe(), info
 
     def _begin(self, graph: Graph, options: dict[str, Any]) -> None:
         self._open_actions, self.graph, self.invalid_actions = 0, graph, 0
@@ -486,5 +495,12 @@ class ColoringEnv(gym.Env[Observation, Any]):
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
-        if self._room >= 0:
+        if self._room >= 0 and "_play" not in attributes:
             self._specialize()
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        if self._room < 0:
+            return copy_object(self, memo, [self.spec])
+        # The spec holds the constructor's arguments, and so the list of graphs.
+        shared = self.spec, self._episode.indptr, self._episode.indices
+        return copy_object(self, memo, shared, _start=self._start, _play=self._play)

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
@@ -17,8 +17,9 @@ from gym_gcp._utils.checks import check_integer
 from gym_gcp.envs.base import MAX_STEPS, ColoringEnv, Observation, given_options, out_of_range
 from gym_gcp.envs.batch import draw_graphs, episode_of, new_batch, store_graph
 from gym_gcp.envs.compiling import Function, specialized
+from gym_gcp.envs.copying import Memo, copy_object
 from gym_gcp.envs.infos import Info, vector_info
-from gym_gcp.envs.source import GraphSource, begin_stream
+from gym_gcp.envs.source import GIVEN, GraphSource, begin_stream
 from gym_gcp.envs.states import enlarged, row_of, stacked
 from gym_gcp.graphs.graph import Graph, trusted_graph
 
@@ -90,10 +91,14 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
         self._generators: list[Any] = [None] * count
         self._viewers = [single.viewer_class(self.render_mode) for _ in range(count)] if self.render_mode else []
         self._started, self._any_waiting = False, False
+        self._names, self._drawn_from = [""] * count, single.source
         self._machine_code: dict[Function, Function] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_machine_code": {}}
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        return copy_object(self, memo, [self.spec], _machine_code=self._machine_code.copy())
 
     def _run(self, kernel: Function, *arguments: Any) -> Any:
         """Call a kernel whose arguments have the same types each time, without finding them again."""
@@ -132,7 +137,7 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
             env: The index of a copy.
 
         Returns:
-            A copy of the graph, with its vertices numbered from 0.
+            A copy of the graph under the same name, with its vertices numbered from 0.
 
         Example:
             >>> import networkx as nx
@@ -143,7 +148,13 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
             [[0, 1], [1, 2]]
         """
         indptr = self._batch.indptr[env, : self._batch.size[env] + 1].copy()
-        return trusted_graph(indptr, self._batch.indices[env, : indptr[-1]].copy(), range(len(indptr) - 1))
+        indices = self._batch.indices[env, : indptr[-1]].copy()
+        return trusted_graph(indptr, indices, range(len(indptr) - 1), self._graph_name(env))
+
+    def _graph_name(self, env: int) -> str:
+        """A kernel cannot store a name, so that of a graph from the pool is looked up only when it is wanted."""
+        batch = self._batch
+        return self._drawn_from.name_of(batch.graph_index[env]) if batch.from_pool[env] else self._names[env]
 
     @property
     def num_colored(self) -> Array:
@@ -195,6 +206,7 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
             single.viewer = self._viewers[env]
         if self._batch.size[env]:
             single.graph, single.state = self.graph(env), row_of(self.states, env)
+            single.graph_index = int(self._batch.graph_index[env])
             single.np_random, single.invalid_actions = self._generators[env], int(self._batch.invalid_actions[env])
         return single
 
@@ -210,7 +222,8 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
                 for each.
 
         Returns:
-            The observations of all copies, and ``info``.
+            The observations of all copies, and ``info``. It has the ``graph_index`` of each new episode, as does the
+            ``info`` of a step in which an episode begins by autoreset.
 
         Raises:
             ValueError: If an option is unknown, a list has the wrong length, or a graph is over capacity.
@@ -231,9 +244,9 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
         own_options = {name: self._for_each(name, value) for name, value in given.items()}
         if seed is not None or not self._started:
             self._seed(seed, wanted)
-        self._restart(wanted, graphs, own_options)
+        drawn = self._restart(wanted, graphs, own_options)
         self._any_waiting = bool(np.count_nonzero(self._batch.waiting))
-        return self._observe(self.copy), vector_info(self.single.step_info(self.states), wanted)
+        return self._observe(self.copy), vector_info(self.single.step_info(self.states), wanted) | drawn
 
     def _for_each(self, name: str, value: Any) -> list[Any]:
         if isinstance(value, list) and len(value) != self.num_envs:
@@ -254,17 +267,20 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
                 self._generators[env], self.seeds[env] = seeding.np_random(None if own is None else int(own))
                 self._batch.random[env, 1] = self._generators[env].bit_generator.random_raw()
 
-    def _restart(self, wanted: Array, graphs: dict[int, Graph], options: dict[str, list[Any]]) -> None:
-        """Begin the ``wanted`` episodes, on the given ``graphs`` or else on drawn ones."""
+    def _restart(self, wanted: Array, graphs: dict[int, Graph], options: dict[str, list[Any]]) -> Info:
+        """Begin the ``wanted`` episodes, on the given ``graphs`` or else on drawn ones. Return which those are."""
         self._started = False  # stays so if a callable raises, or a graph or an option is refused
         single, source, drawn = self.single, self.source, wanted.copy()
+        if source is not self._drawn_from:
+            self._names, self._drawn_from = list(map(self._graph_name, range(self.num_envs))), source
+            self._batch.from_pool[:] = False
         for env, graph in graphs.items():
             if wanted[env]:
                 drawn[env] = False
                 begin_stream(self._batch.random[env])
-                self._store(env, graph)
+                self._store(env, GIVEN, graph)
         for env in self._run(draw_graphs, self._batch, source.pool, drawn, source.max_edges).tolist():
-            self._store(env, source.draw(self._generators[env], self._batch.random[env]))
+            self._store(env, *source.draw_indexed(self._generators[env], self._batch.random[env]))
         limits = single.step_limit or 0, single.steps_per_vertex
         self._run(single.kernels().start_all, self._batch, self.states, wanted, *limits)
         for env in np.flatnonzero(wanted).tolist() if options or self._viewers else ():
@@ -274,13 +290,15 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
             if self._viewers:
                 self._viewers[env].begin(self.graph(env), single.colors(state))
         self._started = True
+        return {"graph_index": self._batch.graph_index * wanted, "_graph_index": wanted}
 
-    def _store(self, env: int, graph: Graph) -> None:
+    def _store(self, env: int, index: int, graph: Graph) -> None:
         if (missing := 2 * graph.num_edges - self._batch.indices.shape[1]) > 0:
             self.states = enlarged(self.states, self.single.new_state(graph.num_edges))
             self._batch = self._batch._replace(indices=np.pad(self._batch.indices, [(0, 0), (0, missing)]))
             self._machine_code.clear()
         store_graph(self._batch, env, graph.num_vertices, graph.edges)
+        self._batch.graph_index[env], self._batch.from_pool[env], self._names[env] = index, False, graph.name
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, Info]:
         """Carry out one action in each copy.
@@ -329,10 +347,9 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
         info = self._final_info(terminated) if np.count_nonzero(terminated) else {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             info = self._same_step_info(ended, vector_info(self.single.step_info(self.states), ended) | info)
-            self._restart(ended, {}, {})
-            return info
+            return info | self._restart(ended, {}, {})
         if self._any_waiting:
-            self._restart(self._batch.waiting.copy(), {}, {})
+            info |= self._restart(self._batch.waiting.copy(), {}, {})
         self._batch.waiting[:], self._any_waiting = ended, bool(np.count_nonzero(ended))
         return info
 

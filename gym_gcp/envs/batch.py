@@ -61,6 +61,8 @@ class Batch(NamedTuple):
         indptr, indices, random: Those of each `Episode`.
         edges: The observation's ``edges``. It has no columns with ``edges=False``.
         size: The number of vertices.
+        graph_index: The position of the source's item that the graph came from.
+        from_pool: Whether a kernel took the graph from the source's pool, rather than Python storing it.
         steps, step_limit, invalid_actions: The steps taken, the steps allowed, and those that were invalid.
         waiting: Whether the episode has ended, and the next has not begun.
     """
@@ -70,6 +72,8 @@ class Batch(NamedTuple):
     random: Array
     edges: Array
     size: Array
+    graph_index: Array
+    from_pool: Array
     steps: Array
     step_limit: Array
     invalid_actions: Array
@@ -84,6 +88,8 @@ def new_batch(count: int, max_vertices: int, room: int, shown_edges: int) -> Bat
         random=np.zeros((count, 2), np.uint64),
         edges=np.zeros((count, shown_edges, 2), np.int32),
         size=np.zeros(count, np.int64),
+        graph_index=np.zeros(count, np.int64),
+        from_pool=np.zeros(count, np.bool_),
         steps=np.zeros(count, np.int64),
         step_limit=np.zeros(count, np.int64),
         invalid_actions=np.zeros(count, np.int64),
@@ -133,4 +139,6 @@ def draw_graphs(batch: Batch, pool: Pool, wanted: Array, max_edges: int) -> Arra
         if pool.models[item] == CALLABLE or len(edges) > max_edges or not store_graph(batch, env, size, edges):
             random[0], left[count] = before, env
             count += 1
+        else:
+            batch.graph_index[env], batch.from_pool[env] = item, True
     return left[:count]

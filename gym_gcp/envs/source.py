@@ -1,5 +1,6 @@
 """The ``graphs=`` argument: where episodes get their graphs, and how large they may be."""
 
+import copy
 import os
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,6 +22,8 @@ MAX_CAPACITY = 1 << 24  # float32 attributes are exact up to here
 
 
 STORED, CALLABLE = -1, -2
+GIVEN = -1
+"""The ``graph_index`` of a graph that was passed to ``reset``."""
 
 
 class Pool(NamedTuple):
@@ -48,11 +51,12 @@ class GraphSource:
 
     def __init__(self, graphs: Any, max_vertices: int | None, max_edges: int | None, needs_edge_capacity: bool) -> None:
         self._items = parse_graphs(graphs)
+        self._callables = [index for index, item in enumerate(self._items) if not isinstance(item, Spec | Graph)]
         specs = [item for item in self._items if isinstance(item, Spec)]
         known = [item for item in self._items if isinstance(item, Graph)]
         if max_edges is None and not needs_edge_capacity:
             max_edges = MAX_EDGES
-        if len(specs) + len(known) < len(self._items) and (max_vertices is None or max_edges is None):
+        if self._callables and (max_vertices is None or max_edges is None):
             raise ValueError("graphs from a callable have no known size: pass max_vertices= and max_edges=")
         if max_vertices is None:
             max_vertices = max([1, *(s.max_vertices for s in specs), *(g.num_vertices for g in known)])
@@ -66,6 +70,21 @@ class GraphSource:
         for graph in known:
             self.admit(graph)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> GraphSource:
+        """Share the graphs and the specs, which never change. A callable may have a state, so it is copied."""
+        if not self._callables:
+            return self
+        twin = memo[id(self)] = copy.copy(self)
+        twin._items = self._items.copy()
+        for index in self._callables:
+            twin._items[index] = copy.deepcopy(self._items[index], memo)
+        return twin
+
+    @property
+    def items(self) -> tuple[Any, ...]:
+        """The specs, graphs and callables, in the order that ``graph_index`` counts."""
+        return tuple(self._items)
+
     def replaced(self, graphs: Any) -> GraphSource:
         """Return a source of other graphs with the same capacity."""
         source = GraphSource(graphs, self.max_vertices, self.max_edges, True)
@@ -75,12 +94,22 @@ class GraphSource:
 
     def draw(self, generator: np.random.Generator, state: Array) -> Graph:
         """Return the next episode's graph. Callables get ``generator``, the rest the compiled ``state``."""
-        item = self._items[random_below(state, len(self._items))]
+        return self.draw_indexed(generator, state)[1]
+
+    def draw_indexed(self, generator: np.random.Generator, state: Array) -> tuple[int, Graph]:
+        """As `draw`, but first return the position of the item that the graph came from."""
+        index = random_below(state, len(self._items))
+        item = self._items[index]
         if isinstance(item, Spec):
             graph = item.draw(state)
             self._check_size(0, graph.num_edges)
-            return graph
-        return item if isinstance(item, Graph) else self.admit(item(generator))
+            return index, graph
+        return index, item if isinstance(item, Graph) else self.admit(item(generator))
+
+    def name_of(self, index: int) -> str:
+        """Return the name that the graphs of a spec have, or that of a stored graph."""
+        item = self._items[index]
+        return str(item.text if isinstance(item, Spec) else item.name)
 
     @cached_property
     def pool(self) -> Pool:

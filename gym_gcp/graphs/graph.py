@@ -83,6 +83,9 @@ class Graph:
         # So that the copy's arrays are read-only too.
         return trusted_graph, tuple(getattr(self, entry.name) for entry in fields(self))
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Graph:
+        return self
+
     @staticmethod
     def from_edges(
         num_vertices: int, edges: ArrayLike, labels: Sequence[Hashable] | None = None, name: str = ""
