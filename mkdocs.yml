@@ -16,7 +16,9 @@ nav:
       - Glossary: glossary.md
   - Use:
       - Environments: environments.md
+      - Your own graphs: data_sets.md
       - The LOMAC agent: agent.md
+      - Your own training: training.md
       - The shipped policy: model.md
       - Training on a GPU: gpu.md
       - Other libraries: libraries.md

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from gym_gcp._utils.lazy import lazy_getattr
 
 if TYPE_CHECKING:
+    from gym_gcp.agents.actor_critic.imitation import actions_for_coloring
     from gym_gcp.agents.actor_critic.maskable import MaskablePseudonodePolicy as MaskablePseudonodePolicy
     from gym_gcp.agents.actor_critic.module import PseudonodeActorCritic
     from gym_gcp.agents.actor_critic.policy import PseudonodeActorCriticPolicy
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from gym_gcp.agents.search.policy import SearchPolicy
     from gym_gcp.agents.search.training import train_search
     from gym_gcp.agents.tuning.tuning import tune
+    from gym_gcp.agents.validation.callback import ValidationCallback
 
 # The maskable policy is left out, so that a star import does not need its extra.
 __all__ = [
@@ -29,7 +31,9 @@ __all__ = [
     "PseudonodePolicy",
     "SearchPolicy",
     "Settings",
+    "ValidationCallback",
     "WarmupDecay",
+    "actions_for_coloring",
     "train_search",
     "tune",
 ]
@@ -45,6 +49,8 @@ _MODULES = {
     "train_search": "search.training",
     "tune": "tuning.tuning",
     "Settings": "lomac.settings",
+    "ValidationCallback": "validation.callback",
     "WarmupDecay": "lomac.schedule",
+    "actions_for_coloring": "actor_critic.imitation",
 }
 __getattr__ = lazy_getattr(__name__, _MODULES)

@@ -1,14 +1,22 @@
 """Every example runs against its real library, on a tiny budget."""
 
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from gym_gcp.agents.torch_runtime import one_thread
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MASKED = ["maskable_ppo", "cleanrl_ppo"]
 OTHER_LIBRARIES = ["tianshou_dqn", "torchrl_ppo", "rllib_ppo"]
+OWN_TRAINING = {
+    "imitation": ["--graphs", "30", "--updates", "40"],
+    "optuna_sweep": ["--graphs", "50", "--trials", "2", "--steps", "1200"],
+    "reinforce": ["--updates", "4", "--count", "5"],
+}
 
 
 @pytest.fixture
@@ -24,7 +32,7 @@ def run(tmp_path):
 
 def test_none_is_left_out():
     others = ["exam_timetable", "own_network", "repair_ppo", "sb3_stock", "sparse_jacobian", "train_lomac"]
-    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*MASKED, *OTHER_LIBRARIES, *others}
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*MASKED, *OTHER_LIBRARIES, *OWN_TRAINING, *others}
 
 
 @pytest.mark.parametrize("name", MASKED + OTHER_LIBRARIES)
@@ -35,6 +43,16 @@ def test_a_masked_example_plays_no_invalid_action(name, run, request):
     assert "invalid actions: 0\n" in output
     assert "dsatur" in output
     assert "failed" not in output
+
+
+@pytest.mark.parametrize("name", OWN_TRAINING)
+def test_a_training_example_ends_with_its_controls(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [name, *OWN_TRAINING[name]])
+    with one_thread():  # in this process, since importing torch again would take longer than the example
+        runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+    colors = {line.split()[0]: float(line.split()[1]) for line in capsys.readouterr().out.splitlines()[-3:]}
+    assert list(colors) == ["DSATUR", "untrained", "trained"] and all(3 <= mean <= 9 for mean in colors.values())
 
 
 def test_stock_algorithms(run):

@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from gym_gcp._utils.atomic import set_aside
 from gym_gcp._utils.checks import check_choice, check_integer
@@ -16,7 +17,7 @@ from gym_gcp.agents.baselines.mcss import Mcss
 from gym_gcp.agents.baselines.sat_drl import SatDrl
 from gym_gcp.agents.baselines.training_run import Recipe, TrainingRun
 from gym_gcp.agents.torch_runtime import find_device, one_thread
-from gym_gcp.envs.source import GraphSource
+from gym_gcp.graphs.splitting import SplitRule
 
 GRAPHS = ("er:n=20..60,p=0.15", "er:n=20..60,p=0.15", "ba:n=20..60,m=4")
 _LOG = logging.getLogger("gym_gcp")
@@ -36,6 +37,7 @@ def train_baseline(
     checkpoint_seconds: float = 60,
     resume: bool = False,
     device: str = "auto",
+    split: Mapping[str, Any] | None = None,
 ) -> int:
     """Train a baseline, and save it now and then and at the end.
 
@@ -48,6 +50,7 @@ def train_baseline(
         checkpoint_seconds: The time between checkpoints.
         resume: Whether to continue the run that is saved in ``out``.
         device: Where the network runs. ``"auto"`` takes CUDA if there is one.
+        split: Arguments of `GraphSet.split`, for folders and patterns. A resumed run keeps its own.
 
     Returns:
         The number of updates that the network has had.
@@ -63,6 +66,9 @@ def train_baseline(
     else:
         seed = check_integer("seed", seed or 0, 0, 2**32 - 1)
         run = TrainingRun(kind.untrained(seed).to(find_device(device)), Recipe(GRAPHS, seed, kind.updates))
+        run.recipe.split = dict(split or {})
+    if split and (not run.recipe.split or SplitRule(**run.recipe.split | dict(split)) != SplitRule(**run.recipe.split)):
+        raise ValueError("resuming cannot change the split: leave out --validation, --test and --split-seed")
     _change(run.recipe, graphs, updates, seed)
     if not resume and (previous := set_aside(out)):
         _LOG.warning("kept the previous model as %s", previous)
@@ -94,4 +100,4 @@ def _change(recipe: Recipe, graphs: Sequence[str] | None, updates: int | None, s
     if recipe.budget < recipe.updates:
         raise ValueError(f"--steps counts the updates in all, and the run has already made {recipe.updates:,}")
     recipe.graphs = list(graphs or recipe.graphs)
-    GraphSource(recipe.graphs, None, None, False)
+    recipe.source()

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from gym_gcp._numba.random import random_state
 from gym_gcp.agents import model_files
 from gym_gcp.agents.baselines.base import OPTIMIZER, Baseline
 from gym_gcp.agents.lomac.schedule import WarmupDecay
+from gym_gcp.agents.validation.held_out import hold_out
 from gym_gcp.envs.source import GraphSource
 
 MAX_GRADIENT_NORM = 1.0
@@ -31,6 +32,11 @@ class Recipe:
     budget: int
     updates: int = 0
     cpu_seconds: float = 0
+    split: dict[str, Any] = field(default_factory=dict)
+
+    def source(self) -> GraphSource:
+        """Return the graphs to train on, without those that are held back."""
+        return GraphSource(hold_out(self.graphs, self.split).train, None, None, False)
 
 
 class TrainingRun:
@@ -46,7 +52,7 @@ class TrainingRun:
         """Make the remaining updates, and yield after each. The learning rate has Eq. 26's shape over the budget."""
         recipe, peak = self.recipe, self.network.learning_rate
         rate = WarmupDecay(peak, peak / 20, recipe.budget // 20 + 1, recipe.budget + 2)
-        source, remaining = GraphSource(recipe.graphs, None, None, False), range(recipe.updates, recipe.budget)
+        source, remaining = recipe.source(), range(recipe.updates, recipe.budget)
         losses = self.network.training_losses(
             lambda: source.draw(self._generator, self._graph_stream), remaining, self._generator
         )

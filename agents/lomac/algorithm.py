@@ -5,8 +5,8 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
-from typing import Any, ClassVar, Self
+from dataclasses import asdict, fields
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -25,6 +25,7 @@ from gym_gcp.agents.decoding.methods import color_with
 from gym_gcp.agents.lomac import model_files as lomac_files
 from gym_gcp.agents.lomac.averaging import AVERAGED_EVERY, WeightAverage
 from gym_gcp.agents.lomac.episode_log import EpisodeLog
+from gym_gcp.agents.lomac.hyperparameters import record_hyperparameters
 from gym_gcp.agents.lomac.losses import Batch, new_batch
 from gym_gcp.agents.lomac.memory import check_memory
 from gym_gcp.agents.lomac.pipeline import Pipeline
@@ -40,6 +41,8 @@ from gym_gcp.agents.views.states import CHANGED_OBSERVATION
 from gym_gcp.envs.partial_coloring import COLOR, NUM_ATTRIBUTES
 from gym_gcp.graphs.graph import trusted_graph
 from gym_gcp.wrappers.methods import as_method
+
+_RECORDS, _FEWEST_STEPS_BETWEEN_RECORDS, _MOST_STEPS_BETWEEN_RECORDS = 50, 16, 4000
 
 
 class LOMAC(OffPolicyAlgorithm):
@@ -148,6 +151,7 @@ class LOMAC(OffPolicyAlgorithm):
         self._exploration_steps: int | None = None
         self._generator = np.random.default_rng(self.seed)
         self._stop = threading.Event()
+        self._steps_between_records: int | None = None
         self._pipeline: Pipeline | None = None
         self._average: WeightAverage | None = None
         self._average_from = math.inf
@@ -242,7 +246,7 @@ class LOMAC(OffPolicyAlgorithm):
         self,
         total_timesteps: int,
         callback: MaybeCallback = None,
-        log_interval: int = 100,
+        log_interval: int | Literal["auto"] | None = "auto",
         tb_log_name: str = "LOMAC",
         reset_num_timesteps: bool = True,
         progress_bar: bool = False,
@@ -252,7 +256,8 @@ class LOMAC(OffPolicyAlgorithm):
         Args:
             total_timesteps: The environment steps to play, over all copies of the environment.
             callback: An SB3 callback, or a list of them.
-            log_interval: The episodes between two records in the log.
+            log_interval: The episodes between two records in the log, or ``None`` for only a last one. ``"auto"``
+                spreads 50 records over the call, or one for every 4,000 steps if that is more.
             tb_log_name: The name of the run in TensorBoard.
             reset_num_timesteps: Whether ``num_timesteps`` and the log start from 0 again. The learning rate and the
                 exploration always go on from where they were.
@@ -270,9 +275,12 @@ class LOMAC(OffPolicyAlgorithm):
         if self.env is None:
             raise ValueError("this model has no environment: pass env= to load(), or call set_env()")
         total_timesteps = check_integer("total_timesteps", int(total_timesteps), 0)
+        episodes: Any = None if log_interval in ("auto", None) else check_integer("log_interval", log_interval, 1)
+        steps = min(max(total_timesteps // _RECORDS, _FEWEST_STEPS_BETWEEN_RECORDS), _MOST_STEPS_BETWEEN_RECORDS)
+        self._steps_between_records = steps if log_interval == "auto" else None
         with one_thread(), deferred_interrupt() as self._stop, self._open_pipeline():
             try:
-                super().learn(total_timesteps, callback, log_interval, tb_log_name, reset_num_timesteps, progress_bar)
+                super().learn(total_timesteps, callback, episodes, tb_log_name, reset_num_timesteps, progress_bar)
             finally:
                 self._average, self._average_from = None, math.inf
             self.policy.set_training_mode(False)
@@ -281,6 +289,11 @@ class LOMAC(OffPolicyAlgorithm):
         if self.interrupted:
             raise Interrupted(self)
         return self
+
+    @property
+    def stop_requested(self) -> bool:
+        """Whether Ctrl-C is ending the present `learn` call, so that a callback should start no long work."""
+        return self._stop.is_set()
 
     def _observation_to_continue(self) -> dict[str, Array] | None:
         """Return the environments' present observation, unless a callback has stopped us before we saw it."""
@@ -304,6 +317,7 @@ class LOMAC(OffPolicyAlgorithm):
         if self._last_obs and self._last_obs["vertices"].shape[:2] != (self.n_envs, self._check_env()[0]):
             raise ValueError("force_reset=False needs an environment like the one that the model last played")
         result = super()._setup_learn(total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar)
+        record_hyperparameters(self.logger, self._hyperparameters())
         self.replay_buffer.start_environments(self.n_envs)
         self._average_from = self._total_timesteps - self.averaging * total_timesteps if self.averaging else math.inf
         self._episode_log.start_environments(self.n_envs)
@@ -311,6 +325,12 @@ class LOMAC(OffPolicyAlgorithm):
         for env in range(self.n_envs):
             self._begin_episode(env, self._last_obs)
         return result
+
+    def _hyperparameters(self) -> dict[str, Any]:
+        run = {"seed": self.seed, "envs": self.n_envs, "steps": self._total_timesteps}
+        if isinstance(recipe := self.notes.get("recipe"), dict) and isinstance(recipe.get("graphs"), list | dict):
+            run["graphs"] = " ".join(map(str, recipe["graphs"]))  # type: ignore[assignment]
+        return asdict(self.settings) | run | {"policy_kwargs": self.policy_kwargs}
 
     def _begin_episode(self, env: int, observation: dict[str, Array]) -> None:
         start = self.policy.q_net.view.read({key: part[env : env + 1] for key, part in observation.items()})
@@ -373,6 +393,9 @@ class LOMAC(OffPolicyAlgorithm):
         self._lifetime_steps += self.n_envs
         if self._lifetime_steps % self.target_update_interval < self.n_envs:
             self.policy.update_target(self.tau)
+        steps = self._steps_between_records
+        if steps and self.num_timesteps % steps < self.n_envs and self.num_timesteps < self._total_timesteps:
+            self.dump_logs()
 
     @contextmanager
     def _open_pipeline(self) -> Iterator[Pipeline]:

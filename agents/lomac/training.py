@@ -1,6 +1,7 @@
 """Training runs as ``gym-gcp train`` makes them: from a recipe, checkpointed and resumable."""
 
 import logging
+import math
 import time
 import tomllib
 from dataclasses import asdict, dataclass, field
@@ -17,10 +18,14 @@ from gym_gcp.agents import model_files, pretrained
 from gym_gcp.agents.compact.training import CompactRecipe, train_compact
 from gym_gcp.agents.lomac.algorithm import LOMAC
 from gym_gcp.agents.lomac.settings import build
+from gym_gcp.agents.validation.callback import ValidationCallback
+from gym_gcp.agents.validation.held_out import Parts, draw_validation, hold_out
 from gym_gcp.envs.base import DEFAULT_GRAPHS
+from gym_gcp.graphs.graph import Graph
 from gym_gcp.wrappers.sb3 import make_sb3_vec
 
 SHIPPED_RECIPES = ("pretrained", "paper", "paper_larger", "gpu")
+_MOST_TRAINING_GRAPHS_SCORED = 200
 _LOG = logging.getLogger("gym_gcp")
 
 
@@ -32,6 +37,7 @@ class Recipe:
         graphs: Specs or paths, of which each episode picks one. A table gives each a count.
         steps: Environment steps in all.
         envs: Environments that step together.
+        split: The arguments of `GraphSet.split`, for the graphs of folders and patterns.
         agent: Arguments of `LOMAC`.
         compact: The fields of a `CompactRecipe`, for a second stage once the steps are played.
     """
@@ -40,6 +46,7 @@ class Recipe:
     steps: int = 100_000
     envs: int = 16
     seed: int = 0
+    split: dict[str, Any] = field(default_factory=dict)
     agent: dict[str, Any] = field(default_factory=dict)
     compact: dict[str, Any] = field(default_factory=dict)
 
@@ -70,23 +77,31 @@ def train(
     device: str = "auto",
     tensorboard: Path | None = None,
     checkpoint_seconds: float = 60,
+    best: Path | None = None,
 ) -> LOMAC:
     """Train by the default recipe with ``changes``, and save to ``out`` now and then and at the end.
 
     ``resume`` continues the run saved in ``out``, by its own recipe with ``changes``. After Ctrl-C it saves
-    the model and raises `Interrupted`.
+    the model and raises `Interrupted`. With ``best``, that file gets the model that does best in validation, and the
+    returned model's ``notes["validation"]`` has the figures.
     """
-    out, saved = model_files.archive_path(out), dict[str, Any]()
+    out, notes = model_files.archive_path(out), dict[str, Any]()
     if resume:
         with model_files.opened(out) as (header, _):
-            saved = header.get("notes", {}).get("recipe", {})
-        if not saved and "graphs" not in changes:
-            raise ValueError(f"{out} does not record its graphs, so resuming it needs --graphs")
+            notes = header.get("notes", {})
+    saved = notes.get("recipe", {})
+    if resume and not saved and "graphs" not in changes:
+        raise ValueError(f"{out} does not record its graphs, so resuming it needs --graphs")
+    same_graphs = bool(saved) and changes.get("graphs", saved.get("graphs")) == saved.get("graphs")
     recipe = build(Recipe, merged(saved, changes), "recipe field")
     second_stage = build(CompactRecipe, recipe.compact, "compact field") if recipe.compact else None
     if second_stage and not recipe.agent.get("policy_kwargs", {}).get("compact"):
         raise ValueError("a recipe's table compact needs policy_kwargs.compact = true")
-    env = make_sb3_vec(num_envs=recipe.envs, graphs=recipe.sources())
+    parts = hold_out(recipe.sources(), recipe.split)
+    if same_graphs and parts.digest() != notes.get("held_out", ""):
+        _report_other_split(recipe.split != saved.get("split", {}))
+    env = make_sb3_vec(num_envs=recipe.envs, graphs=parts.train)
+    validation = ValidationCallback(_validation_graphs(parts), best, resume=resume) if best else None
     logs: dict[str, Any] = {"tensorboard_log": tensorboard} if tensorboard else {}
     if resume:
         model = LOMAC.load(out, env, device, **_overrides(saved, changes) | logs)
@@ -96,19 +111,41 @@ def train(
         if previous := set_aside(out):
             _LOG.warning("kept the previous model as %s", previous)
     model.notes["recipe"] = asdict(recipe) | {"seed": model.seed or 0}
+    model.notes["held_out"] = parts.digest()
+    model.notes.pop("validation", None)
     _save(model, out)  # an unwritable path fails now, not after the work
     with progress_bar("training", recipe.steps, "step", initial=model.num_timesteps) as bar:
-        monitor = _Monitor(out, bar, checkpoint_seconds)
+        callbacks = [*([validation] if validation else []), _Monitor(out, bar, checkpoint_seconds)]
         try:
-            model.learn(max(recipe.steps - model.num_timesteps, 0), monitor, reset_num_timesteps=not resume)
+            model.learn(max(recipe.steps - model.num_timesteps, 0), callbacks, reset_num_timesteps=not resume)
         except Interrupted:
-            _save(model, out)
+            _save(model, out, validation)
             raise
-    _save(model, out)
+    _save(model, out, validation)
     if second_stage and (compact := model.policy.q_net.compact):
         train_compact(model.policy.q_net, compact, second_stage, recipe.seed)
-        _save(model, out)
+        if validation:
+            validation.validate()
+        _save(model, out, validation)
     return model
+
+
+def _report_other_split(asked_for: bool) -> None:
+    """A resumed run would hold back other graphs than it began with, and so some that it has trained on."""
+    if asked_for:
+        raise ValueError(
+            "resuming cannot change the split, since the run has trained on graphs that would be held back: "
+            "leave out --validation, --test and --split-seed, or start a new run without --resume"
+        )
+    _LOG.warning("the graph files have changed, so the run may have trained on graphs that are now held back")
+
+
+def _validation_graphs(parts: Parts) -> list[Graph]:
+    if graphs := parts.validation + draw_validation(parts.train):
+        return graphs
+    _LOG.warning("no graphs are held back for validation, so the training graphs choose the best model")
+    distinct = list(dict.fromkeys(parts.train))
+    return distinct[:: math.ceil(len(distinct) / _MOST_TRAINING_GRAPHS_SCORED)]
 
 
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -138,7 +175,10 @@ def _overrides(saved: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]
     return agent | ({"seed": asked["seed"]} if not saved and asked["seed"] is not None else {})
 
 
-def _save(model: Any, out: Path) -> None:
+def _save(model: Any, out: Path, validation: ValidationCallback | None = None) -> None:
+    if validation:
+        best = {"best_colors": validation.best_colors, "best_timesteps": validation.best_timesteps}
+        model.notes["validation"] = best | {"graphs": len(validation.graphs)}
     model.save(out, include=[] if out.suffix == ".safetensors" else ["replay_buffer"])
 
 

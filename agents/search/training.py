@@ -3,10 +3,10 @@
 import logging
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from gym_gcp._utils.interrupts import Interrupted, deferred_interrupt
 from gym_gcp._utils.progress import progress_bar
 from gym_gcp.agents.search.curves import Curves
 from gym_gcp.agents.search.evolution import TRIALS, Evolution, Problem
+from gym_gcp.agents.validation.held_out import hold_out
 from gym_gcp.envs.source import GraphSource
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.constructive.heuristics import count_colors
@@ -57,6 +58,7 @@ class Recipe:
     start: str = "shipped"
     tune: str | None = None
     effort: float = 1000.0
+    split: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.colors is not None:
@@ -81,6 +83,7 @@ def train_search(
     start: str | None = None,
     tune: str | None = None,
     effort: float | None = None,
+    split: Mapping[str, Any] | None = None,
     resume: bool = False,
     checkpoint_seconds: float = 60,
     tensorboard: str | os.PathLike[str] | None = None,
@@ -92,7 +95,8 @@ def train_search(
 
     Args:
         out: The ``.json`` file for the rule, which is also the checkpoint. A new run renames an earlier one.
-        graphs: Specs or files. By default they are random graphs of 1,024 vertices that just fit five colors.
+        graphs: Specs, files, folders or glob patterns. By default they are random graphs of 1,024 vertices that just
+            fit five colors.
         colors: The number of colors to learn on. By default, each graph gets one fewer than a short search reaches.
         steps: The generations in all. The default is 1,000.
         time_limit: The seconds in all. The default is 540.
@@ -101,6 +105,8 @@ def train_search(
         tune: Which weights may change: ``"lookahead"``, ``"no_lookahead"`` or ``"noise"``. The others are zero.
             By default the rule looks ahead unless it starts from one that does not.
         effort: How long the last searches are meant to be, in checks for each end of an edge. The default is 1,000.
+        split: Arguments of `GraphSet.split`. Only the training part of a folder or glob pattern is trained on. If
+            this is given, the graphs of single files are split too.
         resume: Whether to continue the run in ``out``. Only ``steps`` and ``time_limit`` may then change.
         checkpoint_seconds: The time between checkpoints.
         tensorboard: A folder for TensorBoard curves.
@@ -126,7 +132,13 @@ def train_search(
     if graphs is not None:
         graphs = [os.fspath(item) for item in ([graphs] if isinstance(graphs, str | os.PathLike) else graphs)]
     given: dict[str, Any] = {"graphs": graphs, "colors": colors, "steps": steps, "time_limit": time_limit}
-    given |= {"seed": seed, "start": start, "tune": tune, "effort": effort}
+    given |= {
+        "seed": seed,
+        "start": start,
+        "tune": tune,
+        "effort": effort,
+        "split": None if split is None else dict(split),
+    }
     changes = {name: value for name, value in given.items() if value is not None}
     run = _resumed(out, changes) if resume else _begun(Recipe(**changes))
     curves = closing(Curves(Path(tensorboard))) if tensorboard else nullcontext()
@@ -177,7 +189,7 @@ class _Run:
 
 
 def _draw_graphs(recipe: Recipe) -> list[Graph]:
-    source = GraphSource(list(recipe.graphs), None, None, False)
+    source = GraphSource(hold_out(list(recipe.graphs), recipe.split).train, None, None, False)
     generator, stream = np.random.default_rng(recipe.seed), random_state(recipe.seed)
     return [source.draw(generator, stream) for _ in range(PROBLEMS)]
 
@@ -203,7 +215,8 @@ def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
     rule = read_rule(path)
     try:
         saved = rule.training
-        before = Recipe(**{entry.name: saved["recipe"][entry.name] for entry in fields(Recipe)})
+        recorded = {"split": {}} | saved["recipe"]  # files from before data sets have no split
+        before = Recipe(**{entry.name: recorded[entry.name] for entry in fields(Recipe)})
         problems = [Problem(graph, *own) for graph, own in zip(_draw_graphs(before), saved["problems"], strict=True)]
         center = np.array(saved["center"], float).reshape(len(rule.weights))
         generations, seconds = int(saved["generations"]), float(saved["seconds"])

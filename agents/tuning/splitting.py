@@ -1,40 +1,38 @@
 """The graphs that fine-tuning trains on, and those that it is judged by."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from gym_gcp._numba.random import random_state
-from gym_gcp.envs.source import parse_graphs
+from gym_gcp.agents.validation.held_out import draw_validation, hold_out
 from gym_gcp.graphs.generators.specs import Spec
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.reductions.components import subgraph
 
-GRAPHS_OF_A_SPEC = 120
+_TRAINING_GRAPHS_OF_A_SPEC, _VALIDATION_GRAPHS_OF_A_SPEC = 90, 30
 _PIECES = 8
 
 
-def split_graphs(graphs: Any, validation: float, generator: np.random.Generator) -> tuple[list[Graph], list[Graph]]:
+def split_graphs(
+    graphs: Any, split: Mapping[str, Any], generator: np.random.Generator
+) -> tuple[list[Graph], list[Graph]]:
     """Return the training graphs and the validation graphs, of which there is at least one each."""
-    if not 0 < validation < 1:
-        raise ValueError(f"validation must be above 0 and below 1, not {validation}")
-    state, found = random_state(int(generator.integers(1 << 62))), list[Graph]()
-    for item in parse_graphs(graphs):
+    parts, state = hold_out(graphs, split, split_files=True), random_state(int(generator.integers(1 << 62)))
+    training, specs = list[Graph](), [item for item in parts.train if isinstance(item, Spec)]
+    for item in parts.train:
         if not isinstance(item, Spec | Graph):
             raise ValueError("fine-tuning takes graphs, files, folders and specs, but no functions")
-        found += [item] if isinstance(item, Graph) else [item.draw(state) for _ in range(GRAPHS_OF_A_SPEC)]
-    for graph in (graph for graph in found if graph.fixed or graph.allowed):
+        training += [item] if isinstance(item, Graph) else [item.draw(state) for _ in range(_TRAINING_GRAPHS_OF_A_SPEC)]
+    held = parts.validation + draw_validation(specs, _VALIDATION_GRAPHS_OF_A_SPEC * len(specs))
+    for graph in (graph for graph in training + held if graph.fixed or graph.allowed):
         raise ValueError(f"{graph.name} has fixed colors or lists, which fine-tuning does not support")
-    # A graph that is there twice must not end up on both sides.
-    distinct = {(graph.indptr.tobytes(), graph.indices.tobytes()): graph for graph in found if graph.num_edges}
-    found = list(distinct.values())
-    if len(found) < 2:
-        raise ValueError("fine-tuning needs at least two different graphs with edges: one to train on, one to validate")
-    shuffled = [found[index] for index in generator.permutation(len(found))]
-    held = min(max(round(validation * len(found)), 1), len(found) - 1)
-    return shuffled[held:], shuffled[:held]
+    training, held = ([graph for graph in side if graph.num_edges] for side in (training, held))
+    if not training or not held:
+        raise ValueError(f"fine-tuning needs a graph with edges to {'validate' if training else 'train'} on")
+    return training, held
 
 
 def small_enough(graphs: Sequence[Graph], edges: int, generator: np.random.Generator) -> list[Graph]:

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ class Tuned(NamedTuple):
         before: The mean colors of the model at the start, on the validation graphs.
         after: The same for the model in the file.
         training_graphs: The number of graphs that were trained on.
-        validation_graphs: The number of graphs that were held back.
+        validation_graphs: The number of graphs that chose the weights.
     """
 
     before: float
@@ -56,7 +56,7 @@ def tune(
     *,
     model: str | os.PathLike[str] | None = None,
     time_limit: float = 600,
-    validation: float = 0.25,
+    split: Mapping[str, Any] | None = None,
     seed: int = 0,
     encoder_class: type | str | None = None,
     device: torch.device | str = "auto",
@@ -64,12 +64,13 @@ def tune(
     """Fine-tune the shipped policy, or a model of your own, and keep the weights that do best on held-back graphs.
 
     Args:
-        graphs: A folder of graph files, a file, a spec, or a list of these and of graphs.
+        graphs: A `GraphSet`, a folder, a glob pattern, a file, a spec, or a list of these and of graphs. Each set,
+            folder and pattern is split on its own, and the other graphs as one set. The test part is never played.
         out: A ``.safetensors`` file, which always holds the best weights so far. An earlier one is set aside.
         model: The file of the model to start from. By default it is the shipped policy.
         time_limit: The seconds of training. Reading the graphs, and playing the validation graphs first, come on top.
-        validation: The share of the graphs that is held back.
-        seed: The seed of the split and of the training. How far the training gets depends on the clock.
+        split: Arguments of `GraphSet.split`, such as ``{"validation": 0.2, "test": 0}``.
+        seed: The seed of the training. How far the training gets depends on the clock.
         encoder_class: If ``model`` has an encoder of your own, that class or its ``module:Class`` name.
         device: Where the Q-network trains.
 
@@ -77,7 +78,7 @@ def tune(
         The mean colors on the validation graphs, before and after.
 
     Raises:
-        ValueError: If an argument is invalid, or if there are fewer than two graphs.
+        ValueError: If an argument is invalid, or if there are too few graphs to split.
         Interrupted: After Ctrl-C. Its ``result`` is what would have been returned, and ``out`` holds the best so far.
 
     Example:
@@ -85,13 +86,13 @@ def tune(
         >>> from gym_gcp.agents import tune
         >>> result = tune(gym_gcp.generate("er:n=40,p=0.3", 8), "tuned.safetensors", time_limit=0.5)
         >>> result.after <= result.before, result.validation_graphs
-        (True, 2)
+        (True, 1)
     """
     out, generator = Path(out), np.random.default_rng(check_integer("seed", seed, 0, 2**32 - 1))
     if out.suffix != ".safetensors":
         raise ValueError(f"fine-tuning writes weights, so its output must be a .safetensors file, not {out}")
     seconds = check_number("time_limit", time_limit, 0, 1e7)
-    training, held = split_graphs(graphs, check_number("validation", validation, 0, 1), generator)
+    training, held = split_graphs(graphs, split or {}, generator)
     own: dict[str, Any] = {"encoder_class": encoder_class, "seed": seed, **FINE_TUNING}
     agent = LOMAC.load(model_files.PRETRAINED if model is None else model, None, device, **own)
     if previous := set_aside(out):

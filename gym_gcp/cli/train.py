@@ -13,6 +13,7 @@ from typer import Option
 from gym_gcp._utils.checks import check_choice
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.cli.options import INTERRUPTED, LOG, Device
+from gym_gcp.cli.splits import SplitSeed, TestShare, ValidationShare, given_split
 from gym_gcp.registry import LEARNED_BASELINES, method_of_model
 
 _SEARCH_SETTINGS = ("start", "tune", "effort")
@@ -27,8 +28,12 @@ def train_command(
         Path | None, Option(help="The model file, which is also the checkpoint. [default: model.zip for lomac]")
     ] = None,
     graphs: Annotated[
-        list[str] | None, Option(help="A spec or file; repeat to mix. [default: er:n=40,p=0.15 for lomac]")
+        list[str] | None,
+        Option(help="A spec, file, folder or quoted glob; repeat to mix. [default: er:n=40,p=0.15 for lomac]"),
     ] = None,
+    validation: ValidationShare = None,
+    test: TestShare = None,
+    split_seed: SplitSeed = None,
     steps: Annotated[
         int | None,
         Option(
@@ -61,7 +66,12 @@ def train_command(
     tensorboard: Annotated[Path | None, Option(help="A folder for TensorBoard curves.")] = None,
     device: Device = "auto",
 ) -> None:
-    """Train LOMAC, the learned search or a learned baseline. Ctrl-C saves the work so far."""
+    """Train LOMAC, the learned search or a learned baseline. Ctrl-C saves the work so far.
+
+    Only the training part of a folder or glob is trained on. LOMAC also keeps the model that does best in validation,
+    as model.best.zip beside model.zip.
+    """
+    split = given_split(validation, test, split_seed)
     method = method or method_of_model(out or "")
     if check_choice("method", method, ("lomac", "learned_search", *LEARNED_BASELINES)) == "learned_search":
         if envs or preset or encoder or recipe or device not in ("auto", "cpu"):
@@ -73,36 +83,44 @@ def train_command(
         own = {check_choice("setting", name, _SEARCH_SETTINGS): value for name, value in _parsed(settings).items()}
         own |= {"steps": steps, "time_limit": time_limit, "seed": seed, "resume": resume, "tensorboard": tensorboard}
         out = out or Path("learned_search.json")
-        training = partial(train_search, out, graphs, colors, checkpoint_seconds=checkpoint_seconds, **own)
+        training = partial(
+            train_search, out, graphs, colors, checkpoint_seconds=checkpoint_seconds, split=split or None, **own
+        )
         return _report(training, out, "generations")
     if colors is not None or time_limit is not None:
         raise ValueError("--colors and --time-limit apply only to --method learned_search")
     if method != "lomac":
         if envs or preset or encoder or settings or recipe or tensorboard:
             raise ValueError(
-                f"{method} takes only --out, --graphs, --steps, --seed, --resume, --checkpoint-seconds and --device"
+                f"{method} takes only --out, --graphs, --steps, --seed, --resume, --checkpoint-seconds, --device "
+                "and the options of the split"
             )
         from gym_gcp.agents.baselines.trainer import train_baseline
 
         out = out or Path(f"{method}.safetensors")
-        training = partial(train_baseline, method, out, graphs, steps, seed, checkpoint_seconds, resume, device)
+        training = partial(train_baseline, method, out, graphs, steps, seed, checkpoint_seconds, resume, device, split)
         return _report(training, out, "updates")
 
     from gym_gcp.agents.lomac.training import merged, read_recipe, train
     from gym_gcp.agents.model_files import archive_path
 
-    out = out or Path("model.zip")
+    out = archive_path(out or Path("model.zip"))
+    best = out.with_stem(f"{out.stem}.best")
     changes = read_recipe(recipe) if recipe else {}
     options = {"graphs": graphs, "steps": steps, "envs": envs, "seed": seed}
     changes |= {key: value for key, value in options.items() if value is not None}
     agent = _parsed(settings) | ({"preset": preset} if preset else {})
     if encoder:
         agent = merged(agent, {"policy_kwargs": {"encoder_class": encoder}})
+    changes = merged(changes, {"agent": agent, "split": split})
     try:
-        model = train(out, merged(changes, {"agent": agent}), resume, device, tensorboard, checkpoint_seconds)
+        model = train(out, changes, resume, device, tensorboard, checkpoint_seconds, best)
     except Interrupted as interrupt:
         model = interrupt.result
-    print(f"saved {archive_path(out)} after {model.num_timesteps:,} steps")
+    print(f"saved {out} after {model.num_timesteps:,} steps")
+    figures = model.notes["validation"]
+    step = "" if figures["best_timesteps"] is None else f", at step {figures['best_timesteps']:,}"
+    print(f"the best is {best}: {figures['best_colors']:.3f} colors on {figures['graphs']} validation graphs{step}")
     if model.interrupted:
         LOG.warning("add --resume to continue")
         raise typer.Exit(INTERRUPTED)

@@ -6,16 +6,19 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from gym_gcp._utils.interrupts import Interrupted
-from gym_gcp.cli.options import INTERRUPTED, Device, Seed
+from gym_gcp.cli.options import INTERRUPTED, Device
+from gym_gcp.cli.splits import SplitSeed, TestShare, ValidationShare, given_split
 
 
 def tune_command(
-    graphs: Annotated[list[str], Argument(help="Folders of graph files, files or specs.")],
+    graphs: Annotated[list[str], Argument(help="Folders of graph files, quoted globs, files or specs.")],
     out: Annotated[Path, Option(help="Where the best weights so far are kept.")] = Path("tuned.safetensors"),
     model: Annotated[Path | None, Option(help="The model to start from. [default: the shipped policy]")] = None,
     time_limit: Annotated[float, Option(min=0, help="Seconds of training.")] = 600,
-    validation: Annotated[float, Option(min=0, max=1, help="The share of the graphs that is held back.")] = 0.25,
-    seed: Seed = 0,
+    validation: ValidationShare = None,
+    test: TestShare = None,
+    split_seed: SplitSeed = None,
+    seed: Annotated[int, Option(min=0, help="The seed of the training.")] = 0,
     encoder: Annotated[str | None, Option(help="The model's own network, as module:Class.")] = None,
     device: Device = "auto",
 ) -> None:
@@ -29,7 +32,7 @@ def tune_command(
             out,
             model=model,
             time_limit=time_limit,
-            validation=validation,
+            split=given_split(validation, test, split_seed),
             seed=seed,
             encoder_class=encoder,
             device=device,

@@ -310,6 +310,10 @@ class ColoringEnv(gym.Env[Observation, Any]):
         """Return this class, so that a wrapper can ask for it even if the environment is in another process."""
         return type(self)
 
+    def capacity(self) -> dict[str, Any]:
+        """Return the arguments that give another environment of this class observations of the same shape."""
+        return {"max_vertices": self.max_vertices, "max_edges": self.source.max_edges, "edges": self._edges is not None}
+
     @property
     def max_vertices(self) -> int:
         """The most vertices that a graph may have, which is the number of rows of ``vertices``."""

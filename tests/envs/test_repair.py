@@ -119,7 +119,7 @@ def test_the_vector_form_plays_as_single_environments_do(partial):
 def test_reset_sets_the_start():
     env = gym.make(REPAIR, graphs=nx.cycle_graph(4), num_colors=2, max_vertices=6)
     for start in ([0, 0, 0, 1], np.array([0, 0, 0, 1, -1, -1])):
-        assert env.reset(options={"coloring": start})[1] == {"conflicts": 2}
+        assert env.reset(options={"coloring": start})[1] == {"conflicts": 2, "graph_index": 0}
     twin = copy.deepcopy(env)
     assert env.step(3)[1:3] == twin.step(3)[1:3] == (2, True)
     envs = gym.make_vec(REPAIR, 2, graphs=nx.cycle_graph(4), num_colors=2)

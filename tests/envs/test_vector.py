@@ -50,7 +50,8 @@ def test_each_copy_plays_as_the_single_environment(env_id, arguments, mode):
         actions = mostly_legal(observation, generator)
         observation, *outcome, info = envs.step(actions)
         for index, single in enumerate(singles):
-            step = (single.reset()[0], 0, False, False, {}) if waiting[index] else single.step(actions[index])
+            step = single.reset() if waiting[index] else single.step(actions[index])
+            step = (step[0], 0, False, False, step[1]) if waiting[index] else step
             expected[index], done = step[0], step[2] or step[3]
             assert tuple(column[index] for column in outcome) == step[1:4]
             assert_last_info(info.get("final_info", info), index, step[4])

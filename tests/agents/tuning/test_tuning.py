@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from gym_gcp import Interrupted, color, generate
+from gym_gcp import GraphSet, Interrupted, color, generate
 from gym_gcp.agents import LOMAC, tune
 from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.tuning import tuning
@@ -20,11 +20,16 @@ def untrained():
     return LOMAC("PseudonodePolicy", None, seed=0, device="cpu", policy_kwargs={"hops": 4, "compact": True})
 
 
-def test_no_graph_is_on_both_sides():
-    graphs = generate("er:n=20,p=0.3", 8)
-    split = split_graphs(graphs * 2, 0.25, np.random.default_rng(0))
-    sides = [[own.indices.tobytes() for own in side] for side in split]
-    assert list(map(len, sides)) == [6, 2] and not set(sides[0]) & set(sides[1])
+@pytest.mark.parametrize("split", [{}, {"validation": 0.25, "seed": 3}])
+def test_the_split_is_that_of_a_graph_set(split):
+    graphs = generate("er:n=20,p=0.3", 8) + generate("er:n=20,p=0.3", 8)
+    train, validation, _ = GraphSet(graphs).split(**split)
+    assert split_graphs(graphs, split, np.random.default_rng(0)) == (list(train), list(validation))
+
+
+def test_a_spec_gives_other_graphs_for_validation():
+    sides = split_graphs("er:n=20,p=0.3", {}, np.random.default_rng(0))
+    assert list(map(len, sides)) == [90, 30] and len({own.indices.tobytes() for side in sides for own in side}) == 120
 
 
 def test_a_large_graph_is_trained_on_in_pieces():
@@ -74,7 +79,7 @@ def test_the_command_reads_a_folder_and_keeps_an_earlier_file(tmp_path):
         nx.write_gml(graph.to_networkx(), tmp_path / ("graphs/more" if index else "graphs") / f"{index}.gml")
     (out := tmp_path / "tuned.safetensors").write_text("earlier")
     answer = CliRunner().invoke(app, ["tune", str(tmp_path / "graphs"), "--out", str(out), "--time-limit", "0.2"])
-    assert answer.exit_code == 0 and "on 1 validation graphs" in answer.stdout and "on 3 others" in answer.stdout
+    assert answer.exit_code == 0 and "on 1 validation graphs" in answer.stdout and "on 2 others" in answer.stdout
     assert (tmp_path / "tuned.1.safetensors").read_text() == "earlier"
     assert color(nx.petersen_graph(), "lomac", model=out).num_colors == 3
 
@@ -82,7 +87,7 @@ def test_the_command_reads_a_folder_and_keeps_an_earlier_file(tmp_path):
 @pytest.mark.parametrize(
     ("graphs", "name", "message"),
     [
-        ([nx.petersen_graph()] * 2, "a.safetensors", "at least two different graphs"),
+        ([nx.petersen_graph()] * 2, "a.safetensors", "too few different graphs"),
         ("er:n=30,p=0.3", "a.zip", "must be a .safetensors file"),
         (lambda generator: nx.path_graph(3), "a.safetensors", "no functions"),
     ],
@@ -103,7 +108,7 @@ def test_a_stray_file_is_not_taken_for_a_graph(tmp_path, stray):
         tune(tmp_path, tmp_path / "out.safetensors", time_limit=0)
 
 
-@pytest.mark.parametrize("share", [0, 1])
-def test_a_split_with_an_empty_side_is_refused(tmp_path, share):
-    with pytest.raises(ValueError, match="above 0 and below 1"):
-        tune("er:n=10,p=0.5", tmp_path / "out.safetensors", time_limit=0, validation=share)
+@pytest.mark.parametrize(("share", "message"), [(0, "to validate on"), (1, "no graphs to train on")])
+def test_a_split_with_an_empty_side_is_refused(tmp_path, share, message):
+    with pytest.raises(ValueError, match=message):
+        tune(generate("er:n=10,p=0.5", 5), tmp_path / "out.safetensors", time_limit=0, split={"validation": share})

@@ -1,0 +1,1 @@
+"""Choosing a model by graphs that it does not train on."""

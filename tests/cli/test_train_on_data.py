@@ -1,0 +1,91 @@
+"""``gym-gcp train`` on folders, patterns and files."""
+
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from gym_gcp import GraphSet
+from gym_gcp.agents import LOMAC
+from gym_gcp.cli import app
+from gym_gcp.envs.source import GraphSource
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine").mkdir()
+    for seed in range(10):
+        nx.write_gml(nx.gnp_random_graph(25, 0.5, seed), f"mine/{seed}.gml")
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """The names of all the graphs that any training could draw."""
+    names, begin = set(), GraphSource.__init__
+
+    def recording(source, *arguments, **keywords):
+        begin(source, *arguments, **keywords)
+        names.update(item.name for item in source.items if getattr(item, "num_vertices", 0) == 25)
+
+    monkeypatch.setattr(GraphSource, "__init__", recording)
+    return names
+
+
+def train(*arguments):
+    result = CliRunner().invoke(app, ["train", *arguments], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def names(graphs):
+    return {graph.name for graph in graphs}
+
+
+@pytest.mark.parametrize("graphs", ["mine", "mine/*.gml"])
+def test_the_parts_are_those_of_the_graph_set_and_survive_resuming(graphs, played):
+    split = GraphSet("mine").split(validation=0.2, seed=4)
+    train("--graphs", graphs, "--steps", "32", "--validation", "0.2", "--split-seed", "4")
+    output = train("--steps", "64", "--resume")
+    best = np.mean([own.num_colors for own in LOMAC.load("model.best.zip").color(list(split.validation))])
+    assert f"model.best.zip: {best:.3f} colors on 2 validation graphs" in output
+    assert played == names(split.train) and LOMAC.load("model").num_timesteps == 64
+    assert sorted(path.name for path in Path().glob("*.zip")) == ["model.best.zip", "model.zip"]
+
+
+def test_resuming_keeps_a_better_model_from_before():
+    train("--graphs", "er:n=40,p=0.5", "--steps", "16", "--set", "policy_kwargs={hops=4, compact=true}")
+    LOMAC.pretrained().save("model.best.zip")
+    before = Path("model.best.zip").read_bytes()
+    train("--steps", "32", "--resume")
+    assert Path("model.best.zip").read_bytes() == before
+
+
+def test_resuming_refuses_another_split_and_notices_other_files(caplog):
+    train("--graphs", "mine", "--steps", "16")
+    before = Path("model.zip").read_bytes()
+    with pytest.raises(ValueError, match="cannot change the split"):
+        train("--steps", "32", "--resume", "--split-seed", "1")
+    assert Path("model.zip").read_bytes() == before
+    train("--steps", "32", "--resume", "--split-seed", "0")
+    assert "have changed" not in caplog.text
+    Path(f"mine/{GraphSet('mine').part('test')[0].name}.gml").unlink()
+    train("--steps", "48", "--resume")
+    assert "the graph files have changed" in caplog.text
+
+
+def test_files_that_are_named_one_by_one_are_all_trained_on(played, caplog):
+    train("--graphs", "mine/0.gml", "--graphs", "mine/1.gml", "--steps", "16", "--out", "weights.safetensors")
+    assert played == {"0", "1"} and "the training graphs choose" in caplog.text
+    assert Path("weights.best.safetensors").is_file()
+
+
+@pytest.mark.parametrize("method", ["learned_search", "gnn_gcp"])
+def test_the_other_methods_hold_back_the_same_graphs(method, played):
+    train("--method", method, "--graphs", "mine", "--steps", "1", "--test", "0.3")
+    train("--method", method, "--steps", "2", "--resume")
+    assert played == names(GraphSet("mine").part("train", test=0.3))
+    with pytest.raises(ValueError, match="split"):
+        train("--method", method, "--steps", "3", "--resume", "--test", "0.1")
