@@ -55,6 +55,7 @@ class Request:
         encoder_class: The class of the encoder in ``model``, or its ``module:Class`` name, if it is not ours.
         device: The name of the torch device on which a learned method runs its network, or ``"auto"``.
         start: A proper coloring that a built-in search begins with, in place of DSATUR's, or ``None``.
+        history: The seconds and the number of colors at each call of `improved`.
 
     Raises:
         ValueError: If ``seed``, ``samples``, ``reductions`` or ``encoder_class`` is invalid.
@@ -82,6 +83,7 @@ class Request:
     encoder_class: type | str | None = None
     device: str = "cpu"
     start: Array | None = None
+    history: tuple[tuple[float, int], ...] = ()
 
     def __post_init__(self) -> None:
         self.seed = None if self.seed is None else check_integer("seed", self.seed, 0)
@@ -123,6 +125,7 @@ class Request:
             num_colors: The number of colors in that coloring.
         """
         self.best = num_colors, self.seconds, self.checks
+        self.history += ((self.best[1], num_colors),)
 
 
 @contextmanager

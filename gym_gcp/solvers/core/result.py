@@ -171,6 +171,7 @@ class Coloring(ColoredGraph):
         seconds_to_best: The seconds that it had spent when it last improved.
         checks_to_best: The checks that it had spent by then.
         facts: Other numbers that the method reports, such as a policy's ``reductions`` and ``samples``.
+        history: The seconds and the number of colors at each improvement that the method reported.
 
     Example:
         >>> import networkx as nx
@@ -190,6 +191,7 @@ class Coloring(ColoredGraph):
     seconds_to_best: float = 0.0
     checks_to_best: int = 0
     facts: dict[str, float] = field(default_factory=dict)
+    history: tuple[tuple[float, int], ...] = ()
     _proven_bound: int = field(default=0)
 
     @cached_property

@@ -70,5 +70,6 @@ def build_coloring(graph: Graph, answer: Outcome | Array, seconds: float, reques
         seconds_to_best=seconds_to_best,
         checks_to_best=int(checks_to_best),
         facts=dict(outcome.facts),
+        history=request.history if request else (),
         _proven_bound=outcome.lower_bound,
     )
