@@ -3,6 +3,7 @@
 import glob
 import os
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from gym_gcp.graphs.graph import Graph
@@ -20,13 +21,13 @@ def is_folder_or_pattern(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and (Path(source).is_dir() or is_pattern(source))
 
 
-def read_path(path: str | os.PathLike[str]) -> list[Graph]:
+def read_path(path: str | os.PathLike[str], read: Callable[[Path], list[Graph]] = read_graphs) -> list[Graph]:
     """Read the graphs of a file, a folder or a pattern, in the order of their paths.
 
     A graph in a subfolder has that subfolder in its name, since files in two folders are often named alike.
     """
     if not is_folder_or_pattern(path):
-        return read_graphs(path)
+        return read(Path(path))
     root, pattern = _root_and_pattern(Path(path))
     files = _matching_files(root, pattern)
     if not files and pattern:
@@ -35,9 +36,7 @@ def read_path(path: str | os.PathLike[str]) -> list[Graph]:
         raise ValueError(f"the folder {path} has no files")
     _refuse_strays(files, path)
     return [
-        graph.named((file.parent.relative_to(root) / graph.name).as_posix())
-        for file in files
-        for graph in read_graphs(file)
+        graph.named((file.parent.relative_to(root) / graph.name).as_posix()) for file in files for graph in read(file)
     ]
 
 
