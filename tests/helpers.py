@@ -1,7 +1,9 @@
 """Graphs and plain reference implementations that several test modules share."""
 
+import contextlib
 import importlib.util
 import itertools
+import resource
 import tomllib
 from pathlib import Path
 
@@ -105,3 +107,14 @@ def play(env, policy, **reset_arguments):
 
 def first_legal(observation):
     return int(observation["action_mask"].argmax())
+
+
+@contextlib.contextmanager
+def disk_full_at(size):
+    """No file can grow past ``size``."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

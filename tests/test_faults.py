@@ -1,10 +1,8 @@
 """Kills, full disks and long runs. ``--thorough`` makes them longer."""
 
-import contextlib
 import csv
 import os
 import random
-import resource
 import subprocess
 import sys
 import time
@@ -13,7 +11,7 @@ from pathlib import Path
 import gymnasium as gym
 import psutil
 import pytest
-from helpers import CONVENTIONAL, ONE_WAY, REPAIR
+from helpers import CONVENTIONAL, ONE_WAY, REPAIR, disk_full_at
 
 from gym_gcp._utils.atomic import write_atomically
 from gym_gcp.agents import LOMAC, WarmupDecay
@@ -41,17 +39,6 @@ def kill_soon_after_it_changes(path, arguments, generator):
             time.sleep(0.002)
         time.sleep(generator.uniform(0, 1.5))
         process.kill()
-
-
-@contextlib.contextmanager
-def disk_full_at(size):
-    """No file can grow past ``size``."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def test_training_survives_kills_and_continues_its_schedules(thorough):
