@@ -4,8 +4,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from gym_gcp.benchmarks import file_names
 from gym_gcp.benchmarks.cliques.forests import INPUTS, TARGETS
-from gym_gcp.benchmarks.reporting.formats import Table
+from gym_gcp.benchmarks.reporting.formats import Table, measure
+from gym_gcp.benchmarks.reporting.names import method_label
+from gym_gcp.benchmarks.reporting.statistics import are_best
+from gym_gcp.benchmarks.reporting.style import (
+    COLORS,
+    PAGE_INCHES,
+    Chart,
+    add_legend,
+    line_styles,
+    logarithmic,
+    panels,
+    span_at_least,
+)
 
 _LABELS = {
     "control": "size and density",
@@ -13,19 +26,25 @@ _LABELS = {
     "both": "both",
     "dsatur": "and DSATUR's count",
 }
+_HATCHES = ("", "/////", ".....", "xxxxx")
+
+
+def _cells(values: pd.Series, form: str, highest: bool = False) -> list[str]:
+    figures = values.astype(float)
+    return [measure(figures[name], form, is_best=best) for name, best in are_best(figures, form, highest).items()]
 
 
 def score_table(scores: pd.DataFrame, terms: str) -> Table:
     rows = [
-        [row.target, row.solver, *(f"{getattr(row, name):.3f}" for name in INPUTS), f"{row.both - row.control:+.3f}"]
+        [target, row["solver"], *_cells(row[list(INPUTS)], ".3f", True), measure(row["both"] - row["control"], "+.3f")]
         for target in TARGETS
-        for row in scores[scores["target"] == target].itertuples()
+        for _, row in scores[scores["target"] == target].iterrows()
     ]
     note = (
         f"Forests trained on {scores['trained on'].max()} graphs and scored on {scores['held out'].max()}. "
         f"Seconds and checks are those at the last improvement. {terms}"
     )
-    return Table("Held-out R²", ["target", "solver", *_LABELS.values(), "both, over the control"], rows, note)
+    return Table("Held-out R²", ["target", "solver", *_LABELS.values(), "both, over the control"], rows, note, keys=2)
 
 
 def gap_table(gaps: pd.DataFrame, terms: str) -> Table:
@@ -44,50 +63,57 @@ def gap_table(gaps: pd.DataFrame, terms: str) -> Table:
 
 def sweep_table(sweep: pd.DataFrame, terms: str) -> Table:
     colors = sweep.pivot(index=["size", "count"], columns="method", values="num_colors")
-    rows = [[str(cell) for cell in (*key, *row)] for key, row in zip(colors.index, colors.to_numpy(), strict=True)]
+    rows = [[*map(str, key), *_cells(row, ".0f")] for key, row in colors.astype(float).iterrows()]
     return Table(
         "Planted cliques",
         ["size", "cliques", *colors.columns],
         rows,
         f"Colors on 500 vertices with a hidden 20-coloring. {terms}",
+        keys=2,
     )
 
 
-def score_chart(scores: pd.DataFrame) -> Figure:
-    figure, solvers = Figure((12, 3.6), layout="constrained"), list(scores["solver"].unique())
+def score_chart(scores: pd.DataFrame) -> Chart:
+    figure, solvers = Figure((PAGE_INCHES, 2.9), layout="constrained"), list(scores["solver"].unique())
+    handles = {}
     for axes, target in zip(figure.subplots(1, len(TARGETS), sharey=True), TARGETS, strict=True):
         own = scores[scores["target"] == target].set_index("solver").reindex(solvers)
         for place, name in enumerate(INPUTS):
-            axes.barh(
-                np.arange(len(solvers)) + 0.21 * (place - 1.5), own[name].clip(lower=0), 0.21, label=_LABELS[name]
-            )
+            look = {"color": COLORS[place], "hatch": _HATCHES[place], "edgecolor": "white", "linewidth": 0}
+            heights = np.arange(len(solvers)) + 0.21 * (place - 1.5)
+            handles[_LABELS[name]] = axes.barh(heights, own[name].clip(lower=0), 0.21, **look)
         axes.set(title=target, xlim=(0, 1), xlabel="R² (0 if negative)", ylim=(len(solvers) - 0.5, -0.5))
-        axes.set_yticks(range(len(solvers)), solvers)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(INPUTS))
-    return figure
+        axes.set_yticks(range(len(solvers)), map(method_label, solvers))
+    add_legend(figure, handles)
+    return Chart(file_names.SCORES_FIGURE, "Held-out R²", figure, "Each bar is one forest on the held-out graphs.")
 
 
-def importance_chart(importances: pd.DataFrame) -> Figure:
-    figure, features = Figure((12, 5.5), layout="constrained"), list(importances["feature"].unique())
+def importance_chart(importances: pd.DataFrame) -> Chart:
+    figure, features = Figure((PAGE_INCHES, 3.8), layout="constrained"), list(importances["feature"].unique())
     for axes, target in zip(figure.subplots(1, len(TARGETS), sharey=True), TARGETS, strict=True):
         own = importances[importances["target"] == target].pivot(index="feature", columns="solver", values="importance")
         image = axes.imshow(own.reindex(features), cmap="Blues", vmin=0, vmax=0.5, aspect="auto")
         axes.set_title(target)
-        axes.set_xticks(range(own.shape[1]), own.columns, rotation=45, ha="right")
-        axes.set_yticks(range(len(features)), features)
+        axes.set_xticks(
+            range(own.shape[1]), map(method_label, own.columns), rotation=60, ha="right", rotation_mode="anchor"
+        )
+        axes.set_yticks(range(len(features)), [name.replace("_", " ") for name in features])
     figure.colorbar(image, label="loss of R² when the feature is shuffled", extend="max")
-    return figure
+    return Chart(file_names.IMPORTANCE_FIGURE, "Permutation importance", figure)
 
 
-def sweep_chart(sweep: pd.DataFrame) -> Figure:
-    figure = Figure((12, 6), layout="constrained")
-    for row, (size, runs) in zip(figure.subplots(2, len(TARGETS)), sweep.groupby("size"), strict=True):
-        for axes, (target, column) in zip(row, TARGETS.items(), strict=True):
-            for solver, own in runs.groupby("method", sort=False):
-                values = own[column].astype(float)
-                axes.plot(own["count"], values.where(values > 0), ".-", label=solver, linewidth=1)
-            axes.set(xlabel=f"cliques of size {size}", ylabel=target)
-            if target != "colors" and (runs[column] > 0).any():
-                axes.set_yscale("log")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=7)
-    return figure
+def sweep_chart(sweep: pd.DataFrame) -> Chart:
+    cells = [(size, runs, target) for size, runs in sweep.groupby("size") for target in TARGETS]
+    figure, all_axes = panels([f"cliques of size {size}" for size, _, _ in cells], xlabel="planted cliques")
+    styles, handles = line_styles(sweep["method"].unique()), {}
+    for axes, (_, runs, target) in zip(all_axes, cells, strict=True):
+        for solver, own in runs.groupby("method", sort=False):
+            values = own[TARGETS[target]].astype(float)
+            (handles[solver],) = axes.plot(own["count"], values.where(values > 0), markersize=3, **styles[solver])
+        axes.set_ylabel(target if target == "colors" else f"{target} to the last gain")
+        if target == "colors":
+            span_at_least(axes, 5)
+        elif (runs[TARGETS[target]] > 0).any():
+            logarithmic(axes.yaxis, "s" if target == "seconds" else "")
+    add_legend(figure, handles)
+    return Chart(file_names.SWEEP_FIGURE, "Planted cliques", figure, "Each point is one run on one graph.")

@@ -10,6 +10,7 @@ from gym_gcp.benchmarks.file_names import RUNS, STUDY_SUMMARIES
 from gym_gcp.benchmarks.reporting.files import write_frames, write_report
 from gym_gcp.benchmarks.reporting.formats import Table
 from gym_gcp.benchmarks.reporting.results import Results
+from gym_gcp.benchmarks.reporting.style import paper_style
 from gym_gcp.benchmarks.reporting.tables import record_table
 from gym_gcp.benchmarks.reporting.terms import Terms
 from gym_gcp.graphs.generators.specs import is_spec
@@ -42,11 +43,8 @@ def write_study_report(folder: Path, solved: Results, chosen: Results, swept: Re
         figures.gap_table(gaps, chosen_terms),
         figures.sweep_table(sweep, swept_terms),
     ]
-    charts = {
-        "Held-out R²": figures.score_chart(scores),
-        "Permutation importance": figures.importance_chart(importances),
-        "Planted cliques": figures.sweep_chart(sweep),
-    }
+    with paper_style():
+        charts = [figures.score_chart(scores), figures.importance_chart(importances), figures.sweep_chart(sweep)]
     summaries = dict(zip(STUDY_SUMMARIES, (scores, importances, gaps, sweep), strict=True))
     write_frames(folder, {RUNS: solved.runs} | summaries)
     write_report(folder, solved.status(), [*tables, record_table(solved.record)], charts)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gym_gcp.benchmarks.reporting.formats import Table
-from gym_gcp.benchmarks.reporting.statistics import is_single
+from gym_gcp.benchmarks.reporting.formats import PLUS_MINUS, Measure, Table, measure
+from gym_gcp.benchmarks.reporting.statistics import are_best, is_single, mean_over_units
 from gym_gcp.benchmarks.reporting.terms import Terms
 
 _CASE = ["group", "allowed_colors"]
@@ -36,7 +36,8 @@ def summarize_conflicts(runs: pd.DataFrame) -> pd.DataFrame:
         degree=2 * runs["num_edges"].astype(float) / runs["num_vertices"].astype(float).clip(lower=1),
         seconds=runs["seconds"].mask(solved == 0, math.inf),
     )
-    summary = figures.groupby([*_CASE, "method"], sort=False).agg(
+    by_row = figures.groupby([*_CASE, "method"], sort=False)
+    summary = by_row.agg(
         graphs=("graph", "nunique"),
         runs=("graph", "size"),
         failures=("failed", "sum"),
@@ -46,6 +47,9 @@ def summarize_conflicts(runs: pd.DataFrame) -> pd.DataFrame:
         solved=("solved", "mean"),
         seconds=("seconds", "median"),
     )
+    for figure in ("conflicts", "solved"):
+        margins = {key: mean_over_units(own, figure)[1] for key, own in by_row}
+        summary[f"{figure}_interval"] = [margins[key] for key in summary.index]
     return summary.reset_index()
 
 
@@ -88,14 +92,21 @@ def _table(title: str, summary: pd.DataFrame, figure: str, form: str, terms: Ter
     shown = _with_published(summary, figure) if figure in _SOURCES else summary
     methods, rows = list(shown["method"].unique()), []
     for (group, colors), own in shown.groupby(_CASE, sort=False):
-        cells = {row["method"]: _cell(row[figure], form, row["failures"]) for _, row in own.iterrows()}
+        ours = own.dropna(subset="failures")  # the published figures were measured on other terms
+        best = are_best(ours[figure].where(ours["failures"] == 0), form, highest=figure == "solved")
+        cells = {row["method"]: _cell(row, figure, form, best.get(index, False)) for index, row in own.iterrows()}
         count, degree = own["graphs"].iloc[0], own["mean_degree"].iloc[0]
         name = f"{count} x {group}" if count > 1 else group
         rows.append([name, str(colors), f"{degree:.2f}", *(cells.get(method, "") for method in methods)])
+    note += "The intervals are 95% ones. " * any(PLUS_MINUS in cell for row in rows for cell in row[3:])
     note += _SOURCES[figure] if len(shown) > len(summary) else ""
-    return Table(title, ["graphs", "colors", "mean degree", *methods], rows, note + terms.of(summary))
+    return Table(title, ["graphs", "colors", "mean degree", *methods], rows, note + terms.of(summary), keys=2)
 
 
-def _cell(value: float, form: str, failures: float) -> str:
-    text = "" if pd.isna(value) else "unsolved" if math.isinf(value) else format(value, form)
-    return f"{text} ({failures:.0f} failed)".strip() if failures > 0 else text
+def _cell(row: pd.Series, figure: str, form: str, is_best: bool) -> Measure:
+    remark = f" ({row['failures']:.0f} failed)" if row["failures"] > 0 else ""
+    if math.isinf(row[figure]):
+        return Measure(f"unsolved{remark}")
+    if (margin := row.get(f"{figure}_interval", math.nan)) > 0:
+        return measure(row[figure], ".2f", margin, remark, is_best)
+    return measure(row[figure], form, remark=remark, is_best=is_best)

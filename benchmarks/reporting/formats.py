@@ -1,21 +1,41 @@
-"""Tables of text as Markdown and LaTeX. Whatever a cell holds stays text."""
+"""Tables of text, and their form in Markdown. Whatever a cell holds stays text."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {"±": r"$\pm$", "[": "{[}", "]": "{]}", "*": "{*}"}
-_LATEX |= {
-    char: f"\\text{name}{{}}"
-    for char, name in zip("\\~^<>|", ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"), strict=True)
-}
+PLUS_MINUS = " +- "
+"""In ASCII, since the Markdown also goes to terminals."""
 
 
 class Table(NamedTuple):
+    """The first ``keys`` columns say what a row is about, so each part of a table that is split repeats them."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    keys: int = 1
+
+
+class Measure(str):
+    """A cell with our figures and no text of the user's. HTML and LaTeX typeset its signs, and the best in bold."""
+
+    is_best = False
+
+    @property
+    def typeset(self) -> str:
+        return self.replace(PLUS_MINUS, " ± ")
+
+
+def measure(value: float, form: str, margin: float = math.nan, remark: str = "", is_best: bool = False) -> Measure:
+    """Return a cell with a value, the half-width of its interval and a remark. What is not a number is left out."""
+    text = "" if math.isnan(value) else format(value, form)
+    text += f"{PLUS_MINUS}{margin:{form.lstrip('+')}}" if text and not math.isnan(margin) else ""
+    cell = Measure((text + remark).strip())
+    cell.is_best = bool(is_best)
+    return cell
 
 
 def _as_markdown(text: str) -> str:
@@ -35,20 +55,3 @@ def to_markdown(tables: Sequence[Table]) -> str:
     for table in tables:
         parts += [f"## {table.title}", markdown(table.header, table.rows), _as_markdown(table.note)]
     return "\n\n".join(filter(None, parts)) or "No results."
-
-
-def _escaped(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
-
-
-def to_latex(tables: Sequence[Table]) -> str:
-    """The tables need the packages booktabs and longtable."""
-    lines = []
-    for table in tables:
-        header, *rows = (" & ".join(map(_escaped, row)) + r" \\" for row in [table.header, *table.rows])
-        lines += [
-            rf"\begin{{longtable}}{{l{'r' * (len(table.header) - 1)}}}",
-            rf"\caption{{{_escaped(f'{table.title}. {table.note}')}}} \\",
-        ]
-        lines += [r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{longtable}", ""]
-    return "\n".join(lines)

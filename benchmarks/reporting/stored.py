@@ -1,14 +1,15 @@
 """Results from a journal, or from any folder that a benchmark wrote."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from gym_gcp.benchmarks.file_names import CURVES, RUNS
+from gym_gcp.benchmarks.file_names import CURVES, HISTORY, RUNS
 from gym_gcp.benchmarks.reporting import first_format
-from gym_gcp.benchmarks.reporting.results import Results
+from gym_gcp.benchmarks.reporting.results import Results, history_frame
 from gym_gcp.benchmarks.running.folders import holds_study, read_record
 from gym_gcp.benchmarks.running.journal import Journal, read_journal
 
@@ -17,14 +18,16 @@ def from_journal(journal: Journal, record: dict[str, Any]) -> Results:
     jobs = sorted(journal.jobs(), key=lambda job: job[1]["position"])
     optima = {job["graph"]: job["optimum"] for kind, job in jobs if kind != "run" and "optimum" in job}
     features = {job["graph"]: job["features"] for kind, job in jobs if kind != "run" and "features" in job}
-    runs = []
+    runs, history, pools = [], [], record.get("pools", {})
     for job in (job for kind, job in jobs if kind == "run"):
         del job["position"]
+        history += [(job["graph"], job["method"], job["seed"], *point) for point in job.pop("history", ())]
+        job |= {"pool": pools.get(job["method"])} if pools else {}
         optimum = job["optimum"] or optima.get(job["graph"])
         known = {"optimum": optimum, "best_known": job["best_known"] or optimum, "valid": job["status"] == "ok"}
         runs.append(features.get(job["graph"], {}) | job | known)
     curves = [job | point for kind, job in jobs if kind == "curve" for point in job.get("curve", ())]
-    return Results.from_rows(runs, curves, record, not record["finished"])
+    return replace(Results.from_rows(runs, curves, record, not record["finished"]), history=history_frame(history))
 
 
 def read_results(folder: str | os.PathLike[str]) -> Results:
@@ -59,6 +62,7 @@ def read_results(folder: str | os.PathLike[str]) -> Results:
             if not all(row["graph"] and row["method"] and row["group"] and row["status"] for row in runs):
                 raise ValueError(f"a row of {RUNS} is not complete")
             results = Results.from_rows(runs, curves, record or {}, bool(record and not record["finished"]))
+            results = replace(results, history=history_frame(_rows(folder / HISTORY)))
         elif record["format_version"] == 1:
             results = from_journal(first_format.with_facts(journal, _rows(folder / RUNS)), record)
         else:
@@ -73,7 +77,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
     """Read one of our CSV files, without the apostrophes that keep its text from being a formula."""
     if not path.exists():
         return []
-    text = dict.fromkeys(("graph", "method", "group", "error"), str)
+    text = dict.fromkeys(("graph", "method", "group", "error", "pool"), str)
     frame = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
     frame = frame.astype(object).where(frame.notna(), None).replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
     return list(frame.to_dict("records"))

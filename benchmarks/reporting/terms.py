@@ -1,10 +1,12 @@
 """The sentences under a table that say on what terms its methods ran."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
+from gym_gcp.benchmarks.reporting.pooling import pooled
 from gym_gcp.benchmarks.running.contestants import SEARCH_CONTROLS
 from gym_gcp.registry import METHODS, METHODS_TAKING
 
@@ -19,10 +21,14 @@ class Terms:
     """Describes rows by what their runs reported, and not by what the benchmark asked for."""
 
     def __init__(self, runs: pd.DataFrame, record: dict[str, Any]) -> None:
-        self._runs = runs.reindex(columns=["group", "method", "reductions", "samples"])
+        self._runs = pooled(runs).reindex(columns=["group", "method", "member", "reductions", "samples"])
         self._settings = record.get("settings", {})
         self._offered = record.get("offered_terms", [])
         self._is_first_format = record.get("format_version") == 1
+
+    def of_methods(self, names: Collection[str]) -> str:
+        """Return the terms of these methods on all graphs."""
+        return self.of(self._runs[self._runs["method"].isin(names)])
 
     def of(self, rows: pd.DataFrame) -> str:
         """Return the terms of a table whose ``rows`` have a ``group`` and a ``method``."""
@@ -30,18 +36,23 @@ class Terms:
         names_by_terms = defaultdict(list)
         for name, runs in shown.groupby("method", sort=False):
             names_by_terms[self._describe(name, runs)].append(name)
+        pools = [
+            f"{name} pools {len(members)} training seeds ({', '.join(members)}), and its intervals are over those."
+            for name, members in shown.groupby("method", sort=False)["member"].unique().items()
+            if len(members) > 1
+        ]
         if list(names_by_terms) == [None]:
-            return "No method here is a policy, so reductions and samples do not apply."
+            return " ".join(["No method here is a policy, so reductions and samples do not apply.", *pools])
         sentences = [f"{terms}: {', '.join(names)}." for terms, names in names_by_terms.items() if terms]
         if None in names_by_terms:
             sentences.append("The other methods are not policies, so neither setting applies to them.")
         names = list(shown["method"].unique())
-        return " ".join(sentences + self._models(names) + [_EXTENSION] * ("lomac" in names))
+        return " ".join(sentences + pools + self._models(names) + [_EXTENSION] * ("lomac" in names))
 
     def _describe(self, name: str, runs: pd.DataFrame) -> str | None:
         reported = runs.dropna(subset=["reductions", "samples"])
         if reported.empty:
-            method = self._settings.get("methods", {}).get(name, name)
+            method = self._settings.get("methods", {}).get(runs["member"].iloc[0], name)
             is_control = method.rpartition(":")[2] in SEARCH_CONTROLS
             if is_control or (method in METHODS and method not in METHODS_TAKING["reductions"]):
                 return None

@@ -39,5 +39,5 @@ def ran_to_its_end(folder: Path, settings: dict[str, Any]) -> bool:
 def _suites(name: str) -> list[Suite]:
     try:
         return find_suites(name)
-    except ValueError:  # a file that is no longer there
+    except ValueError:  # a file
         return [Suite({name: 1})]

@@ -1,18 +1,27 @@
 """The contestants of a benchmark: each is a method, with its model if it has one, under the name of its rows."""
 
+import contextlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gym_gcp.agents.baselines.language import check_model, endpoint_of
+from gym_gcp.benchmarks.running.entrants import (
+    TRAINED,
+    Entrant,
+    as_list,
+    entered_methods,
+    entered_models,
+    is_model_file,
+)
 from gym_gcp.benchmarks.running.options import Options
 from gym_gcp.benchmarks.running.suites import SUITES, Suite
 from gym_gcp.registry import LANGUAGE_METHODS, LEARNED_BASELINES, METHODS, METHODS_TAKING, method_of_model
 from gym_gcp.solvers.core.request import Method
 from gym_gcp.solvers.repair.rule_files import read_rule
 
-TRAINED = "trained"
-"""The name of ``lomac`` or ``learned_search`` with the user's model."""
 CONTROLS_OF_A_MODEL = (
     *("untrained", "no_merging", "no_peeling", "no_components", "one_per_pass"),
     *("by_pseudonodes", "by_vertices", "by_beliefs", "untrained_by_vertices", "untrained_by_beliefs"),
@@ -24,12 +33,16 @@ _CONTROLS_MODULE = "gym_gcp.benchmarks.running.controls"
 
 
 class Contestant(NamedTuple):
-    """``model`` is a file or the name of a language model. ``trains`` says that the benchmark trains it first."""
+    """``model`` is a file or the name of a language model. ``trains`` says that the benchmark trains it first.
+
+    ``pool`` is the row of the report that it counts for, if it is one of several training seeds.
+    """
 
     method: str | Method
     model: str | None = None
     encoder_class: type | str | None = None
     trains: bool = False
+    pool: str | None = None
 
     @property
     def is_language_method(self) -> bool:
@@ -58,8 +71,14 @@ class Contestant(NamedTuple):
 
 def contestants_of(suites: Sequence[Suite], options: Options) -> list[dict[str, Contestant]]:
     """Return each suite's contestants by name. Options that no contestant can use are refused."""
-    models = _own_models(options)
-    by_suite = [dict(_contestants(suite, options, models)) for suite in suites]
+    methods, entered = entered_methods(options.methods or ()), entered_models(options.model)
+    ready = _from_files([*entered, *(entry for entry in methods if is_model_file(entry.value))], options)
+    models = {entry.name: ready[entry.name] for entry in entered}
+    models |= {TRAINED: Contestant("lomac", trains=True)} if options.train else {}
+    ready |= {entry.name: _from_object(entry) for entry in methods if _is_model_object(entry.value)}
+    by_suite = [
+        _by_name(_contestants(_entrants(suite, methods, options), suite, options, models, ready)) for suite in suites
+    ]
     everyone = [contestant for contestants in by_suite for contestant in contestants.values()]
     asked = {"samples": options.samples not in (None, 1), "reductions": not options.reductions}
     for argument in (name for name, given in asked.items() if given):
@@ -76,61 +95,104 @@ def contestants_of(suites: Sequence[Suite], options: Options) -> list[dict[str, 
     return by_suite
 
 
-def _contestants(suite: Suite, options: Options, models: Mapping[str, Contestant]) -> Iterator[tuple[str, Contestant]]:
+def _entrants(suite: Suite, methods: Sequence[Entrant], options: Options) -> list[Entrant]:
+    """Return the user's methods or else the suite's, and those that the options add."""
     usual = SUITES["conflicts"].methods if options.colors and suite.methods == Suite.methods else suite.methods
-    names = [*(options.methods or usual), *([TRAINED] if models else [])]
-    names += LANGUAGE_METHODS if options.llm and not options.methods and suite.language else ()
-    given = options.methods if isinstance(options.methods, Mapping) else {}
-    if models and given.get(TRAINED, TRAINED) != TRAINED:
-        raise ValueError(f"the name {TRAINED} belongs to the model's row; give your method another name")
-    networks = {suffix: model for suffix, model in models.items() if model.method == "lomac"}
-    for name in names:
-        method = given.get(name, name)
+    entrants = list(methods) or [Entrant(name, name) for name in usual]
+    more = [TRAINED] if options.model or options.train else []
+    more += LANGUAGE_METHODS if options.llm and not methods and suite.language else ()
+    return entrants + [Entrant(name, name) for name in more]
+
+
+def _contestants(
+    entrants: Sequence[Entrant],
+    suite: Suite,
+    options: Options,
+    models: Mapping[str, Contestant],
+    ready: Mapping[str, Contestant],
+) -> Iterator[tuple[str, Contestant]]:
+    """``models`` are those of the option ``model``, and ``ready`` also has the models among the methods."""
+    networks = {name: model for name, model in models.items() if model.method == "lomac"}
+    for name, method, pool in entrants:
         known = method if isinstance(method, str) else None
+        if models and name == TRAINED and known != TRAINED:
+            raise ValueError(f"the name {TRAINED} belongs to the model's row; give your method another name")
         if known in CONTROLS:
             method = f"{_CONTROLS_MODULE}:{known}"
         if known in SEARCH_CONTROLS:
             method = f"{_SEARCH_CONTROLS_MODULE}:{known}"
         if known == TRAINED and not models:
             raise ValueError(f"the method {TRAINED} needs --model or --train")
-        if chosen := models if known == TRAINED else networks if known in CONTROLS_OF_A_MODEL else {}:
-            for suffix, model in chosen.items():
-                yield name + suffix, model if known == TRAINED else model._replace(method=method)
+        if is_model_file(method) or _is_model_object(method):
+            yield name, ready[name]
+        elif chosen := models if known == TRAINED else networks if known in CONTROLS_OF_A_MODEL else {}:
+            for row, model in chosen.items():
+                own = model._replace(pool=_row_for(name, model.pool) if model.pool else pool)
+                yield _row_for(name, row), own if known == TRAINED else own._replace(method=method)
         else:
-            yield name, Contestant(method, options.llm if known in LANGUAGE_METHODS else suite.models.get(name))
+            file = options.llm if known in LANGUAGE_METHODS else suite.models.get(name)
+            yield name, Contestant(method, file, pool=pool)
 
 
-def _own_models(options: Options) -> dict[str, Contestant]:
-    """Return the user's models by what each adds to the name of its rows. A damaged one fails before any work."""
-    files, encoders = _as_list(options.model), _as_list(options.encoder_class)
-    if not files:
+def _row_for(name: str, model_row: str) -> str:
+    """Name the row of a method that takes one of the user's models: ``untrained:a`` for ``trained:a`` or ``a``."""
+    if name == TRAINED:
+        return model_row
+    return name if model_row == TRAINED else f"{name}:{model_row.removeprefix(f'{TRAINED}:')}"
+
+
+def _by_name(rows: Iterable[tuple[str, Contestant]]) -> dict[str, Contestant]:
+    contestants: dict[str, Contestant] = {}
+    for name, contestant in rows:
+        if contestants.setdefault(name, contestant) != contestant:
+            raise ValueError(f"two rows would have the name {name}: give one of them another")
+    return contestants
+
+
+def _is_model_object(value: Any) -> bool:
+    """A function that also has ``predict`` is called as it is, but a torch module's call is its forward pass."""
+    return hasattr(value, "predict") and (not callable(value) or hasattr(value, "observation_space"))
+
+
+def _from_object(entrant: Entrant) -> Contestant:
+    from gym_gcp.benchmarks.running.model_objects import method_of_object
+
+    return Contestant(method_of_object(entrant.value), pool=entrant.pool)
+
+
+def _from_files(entrants: Sequence[Entrant], options: Options) -> dict[str, Contestant]:
+    """Return the contestant for each model's file. A damaged one fails before any work."""
+    encoders = as_list(options.encoder_class)
+    if not entrants:
         if encoders:
             raise ValueError("encoder_class needs a model that was trained with that encoder")
-        return {"": Contestant("lomac", trains=True)} if options.train else {}
+        return {}
     from gym_gcp.agents import model_files
 
-    paths = [model_files.find_file(file) for file in files]
+    paths = [model_files.find_file(entrant.value) for entrant in entrants]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("the same model file is given twice")
-    foreign = [path for path in paths if method_of_model(path) == "lomac" and model_files.needs_encoder(path)]
+    foreign = [path for path in paths if method_of_model(path) == "lomac" and model_files.needs_encoder(_ours(path))]
     if encoders and (not foreign or len(encoders) not in (1, len(foreign))):
         raise ValueError(
             f"{len(foreign)} of the models have an encoder of your own, and encoder_class names {len(encoders)}"
         )
-    encoder_of = dict(zip(foreign, encoders * len(foreign), strict=False))
-    stems_differ = len({path.stem for path in paths}) == len(paths)
-    models = {}
-    for path in paths:
+    encoder_of, rows = dict(zip(foreign, encoders * len(foreign), strict=False)), []
+    for (name, _, pool), path in zip(entrants, paths, strict=True):
         if (method := method_of_model(path)) == "lomac":
             model_files.read_network(path, encoder_of.get(path))
         else:
             read_rule(path)
-        suffix = f":{path.stem if stems_differ else path}" if len(paths) > 1 else ""
-        models[suffix] = Contestant(method, os.fspath(path), encoder_of.get(path))
-    return models
+        rows.append((name, Contestant(method, os.fspath(path), encoder_of.get(path), pool=pool)))
+    return _by_name(rows)
 
 
-def _as_list(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, Sequence) and not isinstance(value, str) else [value]
+def _ours(path: Path) -> Path:
+    """Refuse a file of Stable-Baselines3's own, with advice."""
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if "policy.pth" in archive.namelist():
+            raise ValueError(
+                f"{path} is not a LOMAC file but Stable-Baselines3's, which can run code when it is opened: "
+                "load it yourself, and give the model among the methods"
+            )
+    return path

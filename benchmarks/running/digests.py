@@ -56,6 +56,7 @@ def code_digest() -> str:
 def graphs_digest(graphs: Iterable[Graph]) -> str:
     def parts(graph: Graph) -> tuple[Any, ...]:
         fixed = [graph.fixed.get(label) for label in graph.labels] if graph.fixed else None
-        return graph.indptr, graph.indices, repr(fixed).encode()
+        allowed = [sorted(graph.allowed.get(label, ())) for label in graph.labels] if graph.allowed else None
+        return graph.indptr, graph.indices, repr((fixed, allowed, graph.line_graph_of is None)).encode()
 
     return digest(part for graph in graphs for part in parts(graph))

@@ -59,13 +59,15 @@ class FindOptimum:
 class Run:
     """Let the contestant ``name`` color a graph. ``arguments`` are those of `color`.
 
-    With ``allowed_colors`` it gets that many, and is scored by its conflicts.
+    With ``allowed_colors`` it gets that many, and is scored by its conflicts. With ``anytime`` its row has its
+    ``history``.
     """
 
     graph: Graph
     name: str
     arguments: dict[str, Any]
     allowed_colors: int | None = None
+    anytime: bool = False
 
     def __call__(self, context: Context) -> dict[str, Any]:
         contestant = context.contestants[self.name]
@@ -97,8 +99,19 @@ class Run:
             row = {name: getattr(result, name) for name in ("num_colors", "seconds_to_best", "checks_to_best")}
             if result.network_choices is not None:
                 row["network_share"] = result.network_choices / max(self.graph.num_vertices, 1)
+            row |= {"history": _improvements(result)} if self.anytime else {}
         facts = {name: float(value) for name, value in result.facts.items()}
         return facts | row | {"seconds": result.seconds, "checks": result.checks, "status": "ok"}
+
+
+def _improvements(result: Coloring) -> list[tuple[float, int]]:
+    """Return the seconds and count of each gain. Only the last coloring is verified, so no claim may be below it."""
+    claims = ((seconds, int(count)) for seconds, count in result.history if count >= result.num_colors)
+    gains: list[tuple[float, int]] = []
+    for seconds, count in (*claims, (result.seconds, result.num_colors)):
+        if not gains or count < gains[-1][1]:
+            gains.append((seconds, count))
+    return gains
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from gym_gcp._utils.checks import check_flag, check_integer, check_number
-from gym_gcp.solvers.core.request import MAX_SAMPLES, Method
+from gym_gcp._utils.checks import check_choice, check_flag, check_integer, check_number
+from gym_gcp.graphs.splitting import PARTS
+from gym_gcp.problems.files import PROBLEMS
+from gym_gcp.solvers.core.request import MAX_SAMPLES
 
 if TYPE_CHECKING:
     import torch
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 type ModelFile = str | os.PathLike[str]
 
 _HOW_TO_RUN = ("out", "own_folder", "restart", "workers", "ray")
+_HOW_TO_REPORT = ("reference", "pool")
 _RECORDED_BY_ROW = ("methods", "model", "encoder_class")
 
 
@@ -22,10 +25,12 @@ class Options:
     """The options of `benchmark` and of ``gym-gcp bench``. ``None`` keeps each suite's own choice.
 
     Args:
-        methods: The methods to compare. Give a list of names and ``module:function`` strings, or a mapping from
-            the name of each row to such a string or to a function.
-        model: The file of a LOMAC model, which joins as the row ``trained``. A list of files gives a row for each,
-            such as ``trained:a`` for ``a.zip``. A ``.json`` file is a rule for ``learned_search``.
+        methods: The methods to compare, as a list or as a mapping from the name of each row. A method is a name, a
+            ``module:function`` string, a function, a LOMAC or Stable-Baselines3 model, or a LOMAC model's file.
+            Several under one name are training seeds, and are pooled into one row.
+        model: The file of a LOMAC model, which joins as the row ``trained``. A list of files or a glob pattern gives
+            a row for each, such as ``trained:a`` for ``a.zip``. A mapping names the rows, and pools several files
+            under one name. A ``.json`` file is a rule for ``learned_search``.
         encoder_class: The class of the encoder, or its name as ``module:Class``, for the models that were trained
             with an encoder of your own. A list has one entry for each such model, in the same order.
         train: First train a model for this many steps, keep it in ``out``, and add it as ``trained``.
@@ -49,6 +54,18 @@ class Options:
         restart: Whether to measure everything again even if the folder holds an unfinished benchmark, which is kept.
         workers: The number of processes. With 0, the runs happen in this process and have no timeout.
         ray: The address of a Ray cluster to run on, or ``"local"`` to start one on this machine.
+        reference: The row that differences and Wilcoxon tests are against. By default the differences are from the
+            better of DSATUR and RLF, and the tests are against ``lomac``, or else your first method.
+        pool: For the name of each pooled row, the rows that are its training seeds, as a list of names or a pattern
+            such as ``"trained:gin*"``. Its intervals are then over these seeds.
+        anytime: Whether to record each run's best count against time, and to draw that with the Pareto front.
+        split: The part of each data set of your own to use: ``"train"``, ``"validation"`` or ``"test"``.
+        validation: For ``split``, the share of the graphs for validation, as in `GraphSet.split`.
+        test: For ``split``, the share of the graphs for the final test.
+        split_seed: For ``split``, the seed that chooses the parts.
+        problem: What your own files state, if not graphs, as in `gym_gcp.problems.read_problem`.
+        commutation: For the problem ``"pauli"``: ``"qubitwise"`` or ``"general"``.
+        distance: For the problem ``"distance"``: the greatest distance at which two vertices must differ.
 
     Raises:
         ValueError: If a value is out of range, or two options contradict each other.
@@ -59,8 +76,8 @@ class Options:
         True
     """
 
-    methods: Sequence[str] | Mapping[str, str | Method] | None = None
-    model: ModelFile | Sequence[ModelFile] | None = None
+    methods: Sequence[Any] | Mapping[str, Any] | None = None
+    model: ModelFile | Sequence[ModelFile] | Mapping[str, ModelFile | Sequence[ModelFile]] | None = None
     encoder_class: type | str | Sequence[type | str] | None = None
     train: int | None = None
     llm: str | None = None
@@ -82,6 +99,16 @@ class Options:
     ray: str | None = None
     device: "torch.device | str" = "cpu"
     colors: int | None = None
+    reference: str | None = None
+    pool: Mapping[str, str | Sequence[str]] | None = None
+    anytime: bool = False
+    split: str | None = None
+    validation: float | None = None
+    test: float | None = None
+    split_seed: int | None = None
+    problem: str | None = None
+    commutation: str | None = None
+    distance: int | None = None
 
     def __post_init__(self) -> None:
         positive = ("train", "seeds", "count", "large_count", "colors")
@@ -93,7 +120,7 @@ class Options:
         for name in ("time_limit", "timeout"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), 0)
-        for name in ("reductions", "restart"):
+        for name in ("reductions", "restart", "anytime"):
             check_flag(name, getattr(self, name))
         if self.train and (self.model or not self.out):
             raise ValueError("train needs out, and cannot go with model")
@@ -101,10 +128,23 @@ class Options:
             raise ValueError("ray cannot go with workers=0, which runs everything in this process")
         if self.ray and str(self.device) != "cpu":
             raise ValueError("device cannot go with ray, whose workers ask the cluster for no GPU")
-        if isinstance(self.methods, str):
+        for owner, choices, details in (
+            ("split", PARTS, ("validation", "test", "split_seed")),
+            ("problem", PROBLEMS, ("commutation", "distance")),
+        ):
+            if getattr(self, owner) is not None:
+                check_choice(owner, getattr(self, owner), choices)
+            elif given := [name for name in details if getattr(self, name) is not None]:
+                raise ValueError(f"{given[0]} applies only with {owner}")
+        if isinstance(self.methods, str | os.PathLike) or hasattr(self.methods, "predict") or callable(self.methods):
             raise ValueError("methods must be a list of names, or a mapping from names to methods")
 
     def settings(self) -> dict[str, Any]:
         """Return the options that decide the results, other than the methods and models."""
-        names = [entry.name for entry in fields(self) if entry.name not in _HOW_TO_RUN + _RECORDED_BY_ROW]
-        return {name: getattr(self, name) for name in names}
+        others = _HOW_TO_RUN + _HOW_TO_REPORT + _RECORDED_BY_ROW
+        return {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name not in others}
+
+    def _split_rule(self) -> dict[str, Any]:
+        """Return the shares and the seed that were given, as arguments of `GraphSet.part`."""
+        given = {"validation": self.validation, "test": self.test, "seed": self.split_seed}
+        return {name: value for name, value in given.items() if value is not None}

@@ -64,6 +64,8 @@ def _ablations(suite: Suite, options: Options) -> Iterator[Entry]:
 def _on_graph(section: Section, case: Case, options: Options, trained_model: str) -> Iterator[Entry]:
     suite, graph, place = section.suite, case.graph, dict[str, Any](graph=case.name)
     allowed = options.colors or suite.colors.get(case.group)
+    if allowed and options.anytime:
+        raise ValueError("anytime follows the number of colors, so it cannot go with a fixed number of them")
     if allowed:  # the same graph may also be colored properly in this benchmark
         place = {"graph": f"{case.name} with {allowed} colors", "allowed_colors": allowed}
     elif suite.finds_optima and not case.proven:
@@ -84,7 +86,7 @@ def _on_graph(section: Section, case: Case, options: Options, trained_model: str
             arguments = budget | {term: value for term, value in terms.items() if contestant.takes(term)}
             arguments["model"] = os.path.realpath(model) if model and not contestant.is_language_method else model
             for seed in _seeds(suite, options):
-                job = Run(graph, name, arguments | {"seed": seed}, allowed)
+                job = Run(graph, name, arguments | {"seed": seed}, allowed, options.anytime)
                 yield Entry("run", place | {"method": name, "seed": seed}, job, timeout)
 
 

@@ -13,10 +13,12 @@ from gym_gcp._utils.cores import usable_cores
 from gym_gcp._utils.interrupts import Interrupted, deferred_interrupt
 from gym_gcp._utils.progress import progress_bar
 from gym_gcp.benchmarks.file_names import TRAINED_MODEL
+from gym_gcp.benchmarks.reporting.pooling import check_reference, pools_of
 from gym_gcp.benchmarks.reporting.results import Results
 from gym_gcp.benchmarks.reporting.stored import from_journal
 from gym_gcp.benchmarks.running import folders
 from gym_gcp.benchmarks.running.contestants import Contestant, contestants_of
+from gym_gcp.benchmarks.running.data_sets import resolve_suites
 from gym_gcp.benchmarks.running.digests import code_digest, digest, file_digest, graphs_digest
 from gym_gcp.benchmarks.running.jobs import USED_FILES, Context, Run
 from gym_gcp.benchmarks.running.journal import Journal, opened_journal
@@ -25,7 +27,7 @@ from gym_gcp.benchmarks.running.options import Options
 from gym_gcp.benchmarks.running.plan import Entry, Section, plan
 from gym_gcp.benchmarks.running.pool import completed
 from gym_gcp.benchmarks.running.read_files import FileUse, watching
-from gym_gcp.benchmarks.running.suites import Suite, cases, find_suites
+from gym_gcp.benchmarks.running.suites import Suite, cases
 from gym_gcp.benchmarks.running.worker import WorkerLostError
 from gym_gcp.registry import find_method
 
@@ -33,7 +35,7 @@ _TRIED_AGAIN = ("crashed", "cut_off")
 _LOG = logging.getLogger("gym_gcp")
 
 
-def benchmark(*suites: str, **options: Any) -> Results:
+def benchmark(*suites: Any, **options: Any) -> Results:
     """Compare coloring methods on suites of graphs, as ``gym-gcp bench`` does. Every coloring is verified.
 
     A method that fails, crashes or takes too long on a graph gets a row that says so, and the others go on.
@@ -42,7 +44,9 @@ def benchmark(*suites: str, **options: Any) -> Results:
     benchmark is measured again, and its earlier files move to a subfolder such as ``earlier-1``.
 
     Args:
-        *suites: Each is the name of a suite such as ``"quick"``, a graph spec, a data set or the path of a file.
+        *suites: Each is the name of a suite such as ``"quick"``, a graph spec, a published data set, a
+            file, or a graph in any form that `as_graph` takes. A folder, a glob pattern, a list of graphs or a
+            `GraphSet` is one data set, and gets one row for each method.
         **options: The methods, budgets, models and folder. `Options` describes each one.
 
     Returns:
@@ -61,7 +65,8 @@ def benchmark(*suites: str, **options: Any) -> Results:
     """
     if not suites:
         raise ValueError("name at least one suite, graph spec, data set or file")
-    return run_suites(suites, [suite for name in suites for suite in find_suites(name)], Options(**options))
+    checked = Options(**options)
+    return run_suites(*resolve_suites(suites, checked), checked)
 
 
 def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, is_stage: bool = False) -> Results:
@@ -69,6 +74,7 @@ def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, 
     by_suite = contestants_of(suites, options)
     options = replace(options, device=_device_name(options))
     contestants = {name: contestant for own in by_suite for name, contestant in own.items()}
+    comparison = _comparison(contestants, options)
     user_code = [part for contestant in contestants.values() for part in contestant.foreign_code()]
     context, file_use = Context(contestants, bool(user_code) and options.out is not None), FileUse(user_code)
     for contestant in contestants.values():
@@ -78,6 +84,7 @@ def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, 
     sections = [_section(suite, own, options) for suite, own in zip(suites, by_suite, strict=True)]
     settings = {"suites": names, **options.settings(), **_describe(contestants)}
     record = folders.new_record(settings, {} if options.out is None else _digests(sections, contestants))
+    record |= comparison
     samples = sorted({options.samples or suite.samples for suite in suites})
     record["offered_terms"] = [[options.reductions, count] for count in samples]
     folder = _folder(options, settings)
@@ -105,7 +112,7 @@ def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, 
         except KeyboardInterrupt:
             finished = False
         with deferred_interrupt() as stop:
-            results = from_journal(journal, record | {"finished": finished})
+            results = from_journal(journal, record | comparison | {"finished": finished})
             if folder:
                 results.save(folder)
                 folders.write_record(folder, results.record)
@@ -113,6 +120,14 @@ def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, 
     if stop.is_set() or not finished:
         raise Interrupted(results)
     return results
+
+
+def _comparison(contestants: Mapping[str, Contestant], options: Options) -> dict[str, Any]:
+    """Return the record's entries on how to compare the rows. They decide no run, so they may change on resuming."""
+    entered = {name: contestant.pool for name, contestant in contestants.items() if contestant.pool}
+    pools = pools_of(contestants, {} if options.pool is None else options.pool, entered)
+    check_reference(options.reference, contestants, pools)
+    return {"reference": options.reference, "pools": pools}
 
 
 def _device_name(options: Options) -> str:
@@ -146,6 +161,7 @@ def _describe(contestants: Mapping[str, Contestant]) -> dict[str, dict[str, str]
 def _digests(sections: Sequence[Section], contestants: Mapping[str, Contestant]) -> dict[str, Any]:
     graphs = (case.graph for section in sections for case in section.cases)
     digests: dict[str, Any] = {"gym-gcp's code": code_digest(), "the graphs": graphs_digest(graphs)}
+    digests["the names of the graphs"] = digest(ascii(case.name).encode() for own in sections for case in own.cases)
     for model in dict.fromkeys(contestant.model for contestant in contestants.values() if contestant.model):
         digests[f"the weights in {model}"] = file_digest(model)
     for name, contestant in contestants.items():

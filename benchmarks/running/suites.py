@@ -1,15 +1,13 @@
 """Suites: which graphs a benchmark colors, and with which methods."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple
 
 from gym_gcp.graphs.datasets import CITATION, catalog, is_at_hand, load_dataset
 from gym_gcp.graphs.generators.specs import Spec, generate, is_spec
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.graphs.io.files import read_graphs
 from gym_gcp.registry import LANGUAGE_METHODS, LEARNED_BASELINES
 from gym_gcp.solvers.searches import SEARCHES
 
@@ -30,7 +28,7 @@ class Suite:
     """Graphs, and what to run on them unless the caller says otherwise.
 
     Attributes:
-        sources: The number of graphs from each spec, data set or path.
+        sources: The number of graphs from each spec or data set.
         finds_optima: Whether to try to prove each graph's chromatic number, for the match ratio.
         largest: For a slow method, the most vertices that it is run on.
         language: Whether the language methods join, given a model.
@@ -38,6 +36,8 @@ class Suite:
         only: The names of the graphs to keep, if not all.
         models: A model file for some of the methods.
         colors: For a source whose graphs are scored by their conflicts, the number of colors.
+        graphs: The graphs of the user's own data set, whose name is then the only source.
+        names_graphs: Whether the rows of such graphs carry their names, where those differ, in place of numbers.
     """
 
     sources: dict[str, int]
@@ -56,6 +56,8 @@ class Suite:
     only: Collection[str] | None = None
     models: Mapping[str, str] = field(default_factory=dict)
     colors: Mapping[str, int] = field(default_factory=dict)
+    graphs: Sequence[Graph] | None = None
+    names_graphs: bool = False
 
 
 class Case(NamedTuple):
@@ -169,7 +171,7 @@ QUICK = {"count": 5, "large_count": 1, "seeds": 2, "time_limit": 0.3, "max_check
 
 
 def find_suites(name: str) -> list[Suite]:
-    """Return a name's suites, or one of a single spec, data set or file."""
+    """Return a name's suites, or one of a single spec or published data set."""
     return COMPOSITES[name] if name in COMPOSITES else [_find_suite(name)]
 
 
@@ -178,10 +180,12 @@ def _find_suite(name: str) -> Suite:
         return SUITES[name]
     if is_spec(name):
         return Suite({Spec(name).text: 100})
-    if name in catalog() or Path(name).is_file():
+    if name in catalog():
         return Suite({name: 1})
     names = ", ".join([*SUITES, *COMPOSITES])
-    raise ValueError(f"unknown suite {name!r}; choose from {names}, or give a spec, a data set or an existing file")
+    raise ValueError(
+        f"unknown suite {name!r}; choose from {names}, or give a spec, a data set, or an existing file or folder"
+    )
 
 
 def graphs_to_draw(suite: Suite, spec: str, count: int | None, large_count: int | None) -> int:
@@ -193,14 +197,19 @@ def cases(
 ) -> Iterator[Case]:
     """Yield the suite's graphs. The counts replace the number drawn from each spec, and from each large one."""
     for source in suite.sources:
-        if is_spec(source):
+        if suite.graphs is not None:
+            yield from _own_cases(source, suite.graphs, suite.names_graphs)
+        elif is_spec(source):
             wanted = graphs_to_draw(suite, source, count, large_count)
             for index, graph in enumerate(generate(source, wanted, EVALUATION_STREAM + seed)):
                 yield Case(source, f"{source}#{index}", graph)
-        elif source not in catalog():
-            graphs = read_graphs(source)
-            for index, graph in enumerate(graphs):
-                yield Case(source, f"{source}#{index}" if len(graphs) > 1 else source, graph)
         elif not local_only or is_at_hand(source):
             entry = catalog()[source]
             yield Case(source, source, load_dataset(source), entry.best_known, entry.proven)
+
+
+def _own_cases(group: str, graphs: Sequence[Graph], by_name: bool) -> Iterator[Case]:
+    by_name = by_name and len({graph.name for graph in graphs} - {""}) == len(graphs)
+    for index, graph in enumerate(graphs):
+        name = group if len(graphs) == 1 else f"{group}#{graph.name if by_name else index}"
+        yield Case(group, name, graph)

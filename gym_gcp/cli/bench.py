@@ -1,5 +1,7 @@
 """``gym-gcp bench`` and ``gym-gcp report``."""
 
+import glob
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +9,19 @@ from typer import Argument, Option
 
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.cli.options import LOG, Device, Local, MaxChecks, Ray, Restart, Seed, TimeLimit, Workers, interrupted_exit
+from gym_gcp.cli.splits import SplitSeed, TestShare, ValidationShare
+from gym_gcp.problems.files import PROBLEMS
+
+Reference = Annotated[
+    str | None, Option(metavar="METHOD", help="The row that differences and Wilcoxon tests are against.")
+]
+Pool = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=ROWS",
+        help="Report these rows as the training seeds of one, as in 'gin=trained:gin*' or gin=a,b. Repeat for more.",
+    ),
+]
 
 
 def bench_command(
@@ -14,7 +29,8 @@ def bench_command(
         list[str],
         Argument(
             help="quick, paper, random, color02, citation, dimacs, policy, samples, shortcuts, baselines, "
-            "ablations, conflicts, threshold, exams, pauli, segments; or a spec, data set or file."
+            "ablations, conflicts, threshold, exams, pauli, segments; or a spec, data set or file. "
+            "A folder, or a glob in quotes, is one data set."
         ),
     ],
     out: Annotated[
@@ -22,8 +38,25 @@ def bench_command(
     ] = None,
     methods: Annotated[list[str] | None, Option("--method", help="Repeat, or separate by commas.")] = None,
     model: Annotated[
-        list[Path] | None, Option(help="A trained model to add, as the method 'trained'. Repeat for a row each.")
+        list[str] | None,
+        Option(
+            metavar="[NAME=]FILE",
+            help="A trained model to add, as the row NAME or 'trained'. Repeat for a row each. Files with the same "
+            "NAME, or a glob in quotes under one, are training seeds and make one row.",
+        ),
     ] = None,
+    reference: Reference = None,
+    pool: Pool = None,
+    anytime: Annotated[
+        bool, Option("--anytime", help="Record and draw each method's best count against time.")
+    ] = False,
+    split: Annotated[str | None, Option(help="Use this part of each data set: train, validation or test.")] = None,
+    validation: ValidationShare = None,
+    test: TestShare = None,
+    split_seed: SplitSeed = None,
+    problem: Annotated[str | None, Option(help=f"What your files state, if not graphs: {', '.join(PROBLEMS)}.")] = None,
+    commutation: Annotated[str | None, Option(help="For --problem pauli: qubitwise, the default, or general.")] = None,
+    distance: Annotated[int | None, Option(min=1, help="For --problem distance: how far. The default is 2.")] = None,
     encoder: Annotated[
         list[str] | None, Option(help="A model's own encoder, as module:Class. Give one for all, or one for each.")
     ] = None,
@@ -53,10 +86,13 @@ def bench_command(
 
     given: dict[str, Any] = {
         "methods": [name.strip() for entry in methods or () for name in entry.split(",")],
-        **{"model": model, "train": train, "llm": llm, "seed": seed, "seeds": seeds, "samples": samples},
+        **{"model": _models(model or []), "train": train, "llm": llm, "seed": seed, "seeds": seeds, "samples": samples},
         **{"count": count, "large_count": large_count, "local": local or quick, "ablation_steps": ablation_steps},
         **{"time_limit": time_limit, "max_checks": max_checks, "timeout": timeout, "device": device, "colors": colors},
         **{"encoder_class": encoder, "reductions": reductions, "restart": restart, "workers": workers, "ray": ray},
+        **{"reference": reference, "pool": _pools(pool), "anytime": anytime},
+        **{"split": split, "validation": validation, "test": test, "split_seed": split_seed},
+        **{"problem": problem, "commutation": commutation, "distance": distance},
     }
     options = (QUICK if quick else {}) | {name: value for name, value in given.items() if value is not None}
     try:
@@ -68,9 +104,41 @@ def bench_command(
 
 def report_command(
     folder: Annotated[Path, Argument(help="A folder that gym-gcp bench or gym-gcp cliques wrote.")],
+    reference: Reference = None,
+    pool: Pool = None,
 ) -> None:
     """Write a folder's report again from its stored results, without measuring anything."""
     from gym_gcp.benchmarks.rewriting import rewrite_report
 
-    print(rewrite_report(folder))
+    print(rewrite_report(folder, reference, _pools(pool)))
     LOG.warning("the reports are in %s", folder)
+
+
+def _models(entries: list[str]) -> list[str] | dict[str, list[str]] | None:
+    """Read ``NAME=FILE`` entries. A path that exists is a path, even with an equals sign as in ``lr=0.1/model.zip``."""
+    from gym_gcp.benchmarks.running.entrants import entered_models
+
+    def is_named(entry: str) -> bool:
+        name, equals, _ = entry.partition("=")
+        exists = any(map(os.path.exists, (entry, f"{entry}.zip"))) or glob.glob(entry)  # noqa: PTH207
+        return bool(equals) and Path(name).name == name and not exists
+
+    plain, named = [entry for entry in entries if not is_named(entry)], dict[str, list[str]]()
+    if len(plain) == len(entries):
+        return plain or None
+    for name, _, file in (entry.partition("=") for entry in entries if entry not in plain):
+        named.setdefault(name, []).append(os.path.expanduser(file))  # noqa: PTH111 (no shell does it after a name)
+    for name, file, _ in entered_models(plain):
+        if name in named:
+            raise ValueError(f"two rows would have the name {name}: give {file} a name too")
+        named[name] = [file]
+    return named
+
+
+def _pools(entries: list[str] | None) -> dict[str, list[str]]:
+    pools: dict[str, list[str]] = {}
+    for name, equals, rows in (entry.partition("=") for entry in entries or ()):
+        if not equals:
+            raise ValueError(f"--pool takes NAME=ROWS, such as '{name}=trained:{name}*'")
+        pools.setdefault(name, []).extend(row.strip() for row in rows.split(","))
+    return pools

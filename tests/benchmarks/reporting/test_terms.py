@@ -79,7 +79,7 @@ def test_a_model_with_its_own_encoder_runs_beside_ours():
 def test_models_of_one_name_are_told_apart_and_each_gets_its_controls():
     files = [shutil.copy(PRETRAINED, Path(folder, "m.safetensors")) for folder in "ab" if not Path(folder).mkdir()]
     names = benchmark("myciel3", methods=["no_peeling"], model=files, workers=0).runs["method"].tolist()
-    assert names == [f"{method}:{file}" for method in ("no_peeling", "trained") for file in files]
+    assert names == ["no_peeling:a", "no_peeling:b", "trained:a", "trained:b"]
     assert benchmark("myciel3", methods=["trained"], model=files[0], workers=0).runs["method"].tolist() == ["trained"]
 
 

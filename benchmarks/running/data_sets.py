@@ -1,0 +1,72 @@
+"""From what the user names or passes as suites to `Suite` objects: their own graphs, files and folders too."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gym_gcp.benchmarks.running.entrants import unused_name
+from gym_gcp.benchmarks.running.options import Options
+from gym_gcp.benchmarks.running.suites import COMPOSITES, SUITES, Suite, find_suites
+from gym_gcp.graphs.collection import GraphSet
+from gym_gcp.graphs.datasets import catalog
+from gym_gcp.graphs.generators.specs import is_spec
+from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.io.folders import is_folder_or_pattern, read_path, short_name
+from gym_gcp.problems.files import read_problem
+
+
+def resolve_suites(given: Sequence[Any], options: Options) -> tuple[list[str], list[Suite]]:
+    """Return what to record the arguments as, and their suites. Each data set gets a name that no other group has."""
+    named = {entry: find_suites(entry) for entry in given if _is_name(entry)}
+    taken = {source for suites in named.values() for suite in suites for source in suite.sources}
+    names, suites, was_split = [], [], False
+    for entry in given:
+        if _is_name(entry):
+            names.append(entry)
+            suites += named[entry]
+            continue
+        graphs = _data_set(entry, options)
+        if options.split and (len(graphs) > 1 or is_folder_or_pattern(entry)):
+            graphs, was_split = graphs.part(options.split, **options._split_rule()), True
+        taken.add(group := unused_name(graphs.name, taken))
+        names.append(os.fspath(entry) if _is_path(entry) else group)
+        suites.append(Suite({group: len(graphs)}, graphs=graphs, names_graphs=not _is_file(entry)))
+    if options.split and not was_split:
+        raise ValueError("split applies to a data set: give a folder, a list of graphs, or a pattern in quotes")
+    if options.problem and not any(_is_path(entry) and not _is_name(entry) for entry in given):
+        raise ValueError("problem applies to your own files and folders, and none is given")
+    return names, suites
+
+
+def _is_path(entry: Any) -> bool:
+    return isinstance(entry, str | os.PathLike)
+
+
+def _is_file(entry: Any) -> bool:
+    return _is_path(entry) and Path(entry).is_file()
+
+
+def _is_name(entry: Any) -> bool:
+    """Whether it is text that names something built in, or nothing at all. A `Path` never is."""
+    if not isinstance(entry, str):
+        return False
+    is_built_in = entry in SUITES or entry in COMPOSITES or entry in catalog() or is_spec(entry)
+    return is_built_in or not entry or not (_is_file(entry) or is_folder_or_pattern(entry))
+
+
+def _data_set(entry: Any, options: Options) -> GraphSet:
+    if _is_path(entry):
+        graphs = read_path(entry, partial(_read_problem, options)) if options.problem else read_path(entry)
+        return GraphSet(graphs, os.fspath(entry) if _is_file(entry) else short_name(entry))
+    if isinstance(entry, list | tuple | GraphSet | Iterator):
+        if options.problem:
+            raise ValueError("problem applies to files and folders, and not to a list")
+        return GraphSet(entry)
+    (graph,) = GraphSet(entry)
+    return GraphSet(graph, graph.name or "graph")
+
+
+def _read_problem(options: Options, path: str | os.PathLike[str]) -> list[Graph]:
+    return [read_problem(path, str(options.problem), commutation=options.commutation, distance=options.distance)]
