@@ -82,10 +82,13 @@ def score_chart(scores: pd.DataFrame) -> Chart:
             look = {"color": COLORS[place], "hatch": _HATCHES[place], "edgecolor": "white", "linewidth": 0}
             heights = np.arange(len(solvers)) + 0.21 * (place - 1.5)
             handles[_LABELS[name]] = axes.barh(heights, own[name].clip(lower=0), 0.21, **look)
+            low, high = (own[f"{name} {end}"].clip(lower=0) for end in ("low", "high"))
+            axes.hlines(heights, low, high, color="black", linewidth=0.6)
         axes.set(title=target, xlim=(0, 1), xlabel="R² (0 if negative)", ylim=(len(solvers) - 0.5, -0.5))
         axes.set_yticks(range(len(solvers)), map(method_label, solvers))
     add_legend(figure, handles)
-    return Chart(file_names.SCORES_FIGURE, "Held-out R²", figure, "Each bar is one forest on the held-out graphs.")
+    note = "Each bar is one forest, and its line is a 95% bootstrap interval over the held-out graphs."
+    return Chart(file_names.SCORES_FIGURE, "Held-out R²", figure, note)
 
 
 def importance_chart(importances: pd.DataFrame) -> Chart:
@@ -115,5 +118,8 @@ def sweep_chart(sweep: pd.DataFrame) -> Chart:
             span_at_least(axes, 5)
         elif (runs[TARGETS[target]] > 0).any():
             logarithmic(axes.yaxis, "s" if target == "seconds" else "")
+        else:
+            axes.set(xticks=[], yticks=[])
+            axes.text(0.5, 0.5, "none spent", ha="center", transform=axes.transAxes)
     add_legend(figure, handles)
     return Chart(file_names.SWEEP_FIGURE, "Planted cliques", figure, "Each point is one run on one graph.")

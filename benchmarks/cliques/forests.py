@@ -22,6 +22,7 @@ INPUTS = {
 # The paper's forest, "cliques", predicts colors directly. The others predict the log of their ratio to this.
 _COLOR_UNITS = {"control": "random_colors", "both": "clique_max", "dsatur": "dsatur_colors"}
 TREES, REPEATS = 100, 10
+_RESAMPLES = 1000
 SELECTOR_FEATURES = [
     *(name for name in INPUTS["both"] if name != "clique_seconds"),  # it would make the choice depend on the machine
     *("dsatur_colors", "dsatur_per_clique", "degree_variation"),
@@ -43,6 +44,12 @@ class _Forest:
         return np.exp(predicted) * runs[self._unit].to_numpy() if self._unit else predicted
 
 
+def _r2_interval(truth: Any, predicted: Any) -> Any:
+    """Return the ends of the 95% bootstrap interval of R², over the graphs."""
+    drawn = np.random.default_rng(0).integers(len(truth), size=(len(truth), _RESAMPLES))
+    return np.quantile(r2_score(truth[drawn], predicted[drawn], multioutput="raw_values"), (0.025, 0.975))
+
+
 def score_forests(runs: pd.DataFrame, solvers: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return held-out R² for each solver, target and set of inputs, and the importances in the paper's forest."""
     scores, importances, generator = [], [], np.random.default_rng(0)
@@ -55,7 +62,10 @@ def score_forests(runs: pd.DataFrame, solvers: Sequence[str]) -> tuple[pd.DataFr
                 continue
             place, truth = {"solver": solver, "target": target}, test[column].to_numpy(float)
             fitted = {name: _Forest(train, column, name) for name in INPUTS}
-            row = {name: r2_score(truth, forest.predict(test)) for name, forest in fitted.items()}
+            predicted = {name: forest.predict(test) for name, forest in fitted.items()}
+            row = {name: r2_score(truth, values) for name, values in predicted.items()}
+            for name, values in predicted.items():
+                row[f"{name} low"], row[f"{name} high"] = _r2_interval(truth, values)
             scores.append(place | {"trained on": len(train), "held out": len(test)} | row)
             copies = pd.concat([test[list(CLIQUE_FEATURES)]] * REPEATS)
             for feature in CLIQUE_FEATURES:

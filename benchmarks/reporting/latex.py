@@ -45,7 +45,10 @@ def _floats(table: Table) -> Iterator[str]:
     headings = [_heading_lines(text, width) for text, width in zip(header, natural, strict=True)]
     natural = [max(width, *map(_width, lines)) for width, lines in zip(natural, headings, strict=True)]
     widths = [min(width, widest) for width in natural]
-    parts = list(itertools.product(_column_parts(widths, table.keys), _row_parts(rows, widest)))
+    # Where the first column names groups of rows, each name gets a line of its own, which leaves more room.
+    has_groups = table.keys > 1 and not all(row[0] for row in rows)
+    column_parts = _column_parts(widths, range(has_groups, table.keys))
+    parts = list(itertools.product(column_parts, _row_parts(rows, widest, has_groups)))
     for number, (columns, own_rows) in enumerate(parts, 1):
         kind = "table" if _total(widths, columns) <= _COLUMN_WIDTH else "table*"
         wraps = {index for index in columns if natural[index] > widest}
@@ -59,7 +62,8 @@ def _floats(table: Table) -> Iterator[str]:
             *(r"\toprule", " & ".join(titles) + r" \\", r"\midrule"),
         ]
         for position, row in enumerate(own_rows):
-            lines += [r"\addlinespace"] if position and row[0] and not all(other[0] for other in own_rows) else []
+            if has_groups and row[0]:
+                lines += [r"\addlinespace"] * bool(position) + [_group_line(row[0], columns, _total(widths, columns))]
             lines.append(" & ".join((_wrapped if index in wraps else _cell)(row[index]) for index in columns) + r" \\")
         lines += [r"\bottomrule", r"\end{tabular}"]
         if table.note and number == 1:
@@ -98,26 +102,32 @@ def _total(widths: Sequence[float], columns: Sequence[int]) -> float:
     return sum(widths[index] for index in columns) + 2 * _PADDING * (len(columns) - 1)
 
 
-def _column_parts(widths: Sequence[float], keys: int) -> list[list[int]]:
-    """Share the columns evenly among the fewest parts that fit the page. Each part repeats the first ``keys``."""
-    rest, parts = range(keys, len(widths)), [list(range(len(widths)))]
+def _column_parts(widths: Sequence[float], keys: range) -> list[list[int]]:
+    """Share the columns evenly among the fewest parts that fit the page. Each part repeats the ``keys``."""
+    rest, parts = range(keys.stop, len(widths)), [list(keys)]
     for size in (math.ceil(len(rest) / count) for count in range(1, len(rest) + 1)):
-        parts = [[*range(keys), *batch] for batch in itertools.batched(rest, size, strict=False)]
+        parts = [[*keys, *batch] for batch in itertools.batched(rest, size, strict=False)]
         if all(_total(widths, part) <= _PAGE_WIDTH for part in parts):
             break
     return parts
 
 
-def _row_parts(rows: Sequence[list[str]], widest: float) -> list[list[list[str]]]:
+def _row_parts(rows: Sequence[list[str]], widest: float, has_groups: bool) -> list[list[list[str]]]:
     """Cut the rows into pages. An empty first cell means the one above, so a new page spells it out."""
     parts, lines, name = [list[list[str]]()], 0, ""
     for row in rows:
-        height, name = max(math.ceil(max(map(_width, row)) / widest), 1), row[0] or name
+        height = max(math.ceil(max(map(_width, row)) / widest), 1) + (has_groups and bool(row[0]))
+        name = row[0] or name
         if parts[-1] and lines + height > _LINES_ON_A_PAGE:
             parts, lines = [*parts, []], 0
         parts[-1].append(row if parts[-1] else [name, *row[1:]])
         lines += height
     return parts
+
+
+def _group_line(name: str, columns: Sequence[int], room: float) -> str:
+    kind, text = ("l", _escaped(name)) if _width(name) <= room else (f"p{{{room:.0f}pt}}", _wrapped(name))
+    return rf"\multicolumn{{{len(columns)}}}{{@{{}}{kind}@{{}}}}{{\itshape {text}}} \\"
 
 
 def _stacked(lines: Sequence[str]) -> str:

@@ -90,6 +90,6 @@ def logarithmic(axis: Axis, unit: str = "") -> None:
     margin = max(math.sqrt(12 * low / high), (high / low) ** 0.05)
     getattr(axes, f"set_{name}lim")(low / margin, high * margin)
     getattr(axes, f"set_{name}scale")("log")
-    axis.set_major_locator(LogLocator(numticks=5))
+    axis.set_major_locator(LogLocator(subs=(1, 3) if high / low * margin**2 < 100 else (1,), numticks=5))
     axis.set_major_formatter(EngFormatter(unit))
     axis.set_minor_formatter(NullFormatter())

@@ -36,7 +36,7 @@ def results_of(colors):
 def test_the_best_complete_mean_is_bold():
     latex = to_latex(results_of({"rlf": [5, 6, 7], "a +- b": [6, 7, 8], "fails": [3, 3, None]})._main_tables())
     assert re.findall(r"\\textbf{(.*?)}", latex) == [r"6.000 $\pm$ 2.484"]
-    assert "ER(n=9, p=0.5) & RLF" in latex and "& a +- b &" in latex
+    assert "ER(n=9, p=0.5)} \\\\\nRLF &" in latex and "\na +- b &" in latex
 
 
 def test_a_split_table_keeps_every_cell_beside_its_rows_name():

@@ -63,6 +63,9 @@ def test_an_old_study_gets_its_report_again(monkeypatch):
     assert "With reductions and 1 sample: lomac." in report("cliques")
     pd.testing.assert_frame_equal(pd.read_csv("cliques/selection.csv"), before["selection"])
     assert pd.read_csv("cliques/scores.csv").iloc[:, :4].equals(before["scores"].iloc[:, :4])
+    scores = pd.read_csv("cliques/scores.csv")
+    assert (scores["both low"] <= scores["both high"]).all() and (scores["both low"] < scores["both"]).any()
+    assert len(list(Path("cliques").glob("report_*.p[dn][fg]"))) == 6
     assert Path("cliques/report.html").read_text(encoding="utf-8").count("<img") == 3
 
 
