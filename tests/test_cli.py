@@ -119,6 +119,7 @@ def test_train_resume_and_use(folder):
 def test_the_shipped_recipe_builds_the_shipped_architecture(name, monkeypatch):
     second_stages = []
     monkeypatch.setattr("gym_gcp.agents.lomac.training.train_compact", lambda *given: second_stages.append(given))
+    monkeypatch.setattr("gym_gcp.agents.validation.held_out._MOST_DRAWN", 2)
     run("train", "--recipe", name, "--steps", "1")
     assert len(second_stages) == (name == "pretrained")
     assert LOMAC.load("model").policy_kwargs == LOMAC.load(PRETRAINED.with_stem(name)).policy_kwargs

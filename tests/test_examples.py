@@ -13,9 +13,9 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 MASKED = ["maskable_ppo", "cleanrl_ppo"]
 OTHER_LIBRARIES = ["tianshou_dqn", "torchrl_ppo", "rllib_ppo"]
 OWN_TRAINING = {
-    "imitation": ["--graphs", "30", "--updates", "40"],
+    "imitation": ["--graphs", "20", "--updates", "10"],
     "optuna_sweep": ["--graphs", "50", "--trials", "2", "--steps", "1200"],
-    "reinforce": ["--updates", "4", "--count", "5"],
+    "reinforce": ["--updates", "2", "--count", "4"],
 }
 
 

@@ -124,9 +124,10 @@ def train(
     _save(model, out, validation)
     if second_stage and (compact := model.policy.q_net.compact):
         train_compact(model.policy.q_net, compact, second_stage, recipe.seed)
+        _save(model, out, validation)
         if validation:
             validation.validate()
-        _save(model, out, validation)
+            _save(model, out, validation)
     return model
 
 

@@ -12,6 +12,7 @@ from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.atomic import set_aside
 from gym_gcp._utils.checks import check_flag, check_integer
 from gym_gcp._utils.global_seeds import globally_seeded
+from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.agents import model_files
 from gym_gcp.agents.lomac.algorithm import LOMAC
 from gym_gcp.agents.torch_runtime import evaluating, one_thread
@@ -153,7 +154,10 @@ class ValidationCallback(BaseCallback):
 
     def _counts(self) -> Array:
         with globally_seeded(0), one_thread(), evaluating(self.model.policy):
-            return self._play()
+            try:
+                return self._play()
+            except Interrupted:  # its result is a coloring, where whoever called learn expects the model
+                raise KeyboardInterrupt from None
 
     def _mean(self, counts: Array) -> float:
         return float(np.where(counts == UNFINISHED, [graph.num_vertices for graph in self.graphs], counts).mean())
