@@ -22,8 +22,8 @@ from gym_gcp.envs.source import GraphSource
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.constructive.heuristics import count_colors
 
-_PRICE_OF_TIME = 0.004
-"""The pseudonode network takes tens of times as long. The choice counts that as this share more colors."""
+_PRICE_OF_TIME, _CHEAP_EDGES = 0.015, 50_000
+"""The pseudonode network takes tens of times as long. On a large graph, that counts as a small share more colors."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,7 @@ def compare_ways(network: QNetwork, graphs: Sequence[Graph]) -> tuple[Array, Arr
             if largest := largest_component(graph):
                 counts = [colors_used(network, [graph], way)[0] if largest.open_ways[way] else math.nan for way in Way]
                 features.append(largest.features)
-                costs.append(np.log(counts) + _PRICE_OF_TIME * (np.arange(len(Way)) == Way.PSEUDONODES))
+                costs.append(np.log(counts))
+                costs[-1][Way.PSEUDONODES] += _PRICE_OF_TIME * math.log1p(graph.num_edges / _CHEAP_EDGES)
             bar.update()
     return np.reshape(features, (len(costs), NUM_GRAPH_FEATURES)), np.reshape(costs, (len(costs), len(Way)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_gcp._numba.bits import bit, lowest_bit
 from gym_gcp._numba.kernels import bare_kernel, int64, kernel
-from gym_gcp._numba.priority_queue import key_raised, new_queue, pop_largest
+from gym_gcp._numba.priority_queue import REMOVED, key_raised, new_queue, pop_largest
 from gym_gcp._numba.random import random_gumbel
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.compact.survey import DEGREE, INNER_DEGREE, NEIGHBORS_INNER_DEGREE
@@ -38,33 +38,56 @@ class _Board(NamedTuple):
     harm: Array
 
 
-@kernel
 def play_vertices(
     indptr: Array, indices: Array, traits: Array, needed: int, weights: Array, temperature: float, random: Array
 ) -> Array:
     """Color a graph that needs at least ``needed`` colors. At ``temperature`` 0 the pass is greedy."""
-    size, key = len(traits), np.zeros(len(traits), np.int64)
-    colors, saturation, waiting, sizes = np.zeros((4, size + 1), np.int32)
+    colors = np.full(len(traits), -1, np.int32)
+    complete_vertices(indptr, indices, traits, needed, weights, temperature, random, colors)
+    return colors
+
+
+@kernel
+def complete_vertices(
+    indptr: Array,
+    indices: Array,
+    traits: Array,
+    needed: int,
+    weights: Array,
+    temperature: float,
+    random: Array,
+    colors: Array,
+) -> None:
+    """Play the vertices whose color is -1. The colors of the others stay, and must be 0, 1 and so on without a gap."""
+    size, key, given = len(traits), np.zeros(len(traits), np.int64), np.empty(len(traits), np.int32)
+    saturation, waiting, sizes = np.zeros((3, size + 1), np.int32)
+    num_given = used = 0
+    for v in range(size):
+        given[num_given], key[v] = v, REMOVED if colors[v] >= 0 else 0
+        num_given, used = num_given + (colors[v] >= 0), max(used, colors[v] + 1)
     urgency, luck, harm = np.zeros((3, size + 1), np.float32)
     board = _Board(colors, saturation, waiting, urgency, luck, key, new_queue(key), sizes, harm)
     typical = np.float32(0)
     for v in range(size):
-        colors[v], waiting[v], luck[v] = -1, indptr[v + 1] - indptr[v], random_gumbel(random, temperature)
+        waiting[v], luck[v] = indptr[v + 1] - indptr[v], random_gumbel(random, temperature)
         typical += log_count(waiting[v]) / np.float32(size)
-    used, palette, blocked = 0, 0, np.zeros((size, 1), np.uint64)
+    palette, blocked = 0, np.zeros((size, used // 64 + 1), np.uint64)
     touched = np.empty(size, np.int32)
     count = 0
     for step in range(size):
-        if max(used, needed, 1) > palette:  # every vertex has gained an option
-            palette, count = max(used, needed, 1), 0
-            for v in range(size):
-                touched[count] = v
-                count += colors[v] < 0
-        _reappraise(indptr, traits, weights, board, touched[:count], palette, typical, np.float32(step / size))
-        vertex = pop_largest(board.queue, key)
-        color = used
-        if saturation[vertex] < used:
-            color = _best_option(indptr, indices, weights, board, blocked, vertex, int64(used), temperature, random)
+        if step < num_given:
+            vertex = int64(given[step])
+            color = int64(colors[vertex])
+        else:
+            if max(used, needed, 1) > palette:  # every vertex has gained an option
+                palette, count = max(used, needed, 1), 0
+                for v in range(size):
+                    touched[count] = v
+                    count += colors[v] < 0
+            _reappraise(indptr, traits, weights, board, touched[:count], palette, typical, np.float32(step / size))
+            vertex, color = pop_largest(board.queue, key), int64(used)
+            if saturation[vertex] < used:
+                color = _best_option(indptr, indices, weights, board, blocked, vertex, color, temperature, random)
         used += color == used
         if used > 64 * blocked.shape[1]:
             blocked = _widened(blocked)
@@ -77,7 +100,6 @@ def play_vertices(
             blocked[u, color >> 6] |= bit(color)
             touched[count] = u
             count += colors[u] < 0
-    return np.asarray(colors[:size])
 
 
 @kernel

@@ -1,12 +1,15 @@
-"""``lomac`` with a time limit: one pass, then ever wider beams, then recoloring a few classes at a time."""
+"""``lomac`` with a time limit: one pass, and then beams or replays of parts of the graph."""
 
 import contextlib
 import math
 
 import numpy as np
 
+from gym_gcp._numba.random import random_state
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.compact.components import largest_component
+from gym_gcp.agents.compact.survey import survey
+from gym_gcp.agents.compact.vertex_play import complete_vertices
 from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.decoding.beam import heaviest_class
 from gym_gcp.agents.decoding.decoder import ALL_SHORTCUTS, NO_SHORTCUTS, decode
@@ -23,6 +26,7 @@ from gym_gcp.solvers.reductions.components import core_for_colors, subgraph
 _BEAM_SHARE = 0.75
 _FIRST_WIDTH, _LARGEST_WIDTH, _LARGEST_BEAM_ENTRIES = 4, 512, 50_000_000
 _LAST_VERTICES = 70  # a beam leaves this many to sampled passes, which compare colors and not weights
+_MOST_KEPT, _REPLAY_TEMPERATURE = 0.7, 0.1
 _FIRST_BEAM_PASSES = 4  # the first beam takes about as long as this many single passes
 
 
@@ -72,6 +76,24 @@ class _Improver:
         self._request.spend(len(part.indices) + len(colors))
         self._offer(colors)
 
+    def replay_vertices(self, weights: Array) -> None:
+        """Keep some classes but never the smallest, and play the other vertices again with noise, over and over."""
+        core, generator = core_for_colors(self._graph, self._bound), self._generator
+        size, indptr, indices = core.graph.num_vertices, core.graph.indptr.copy(), core.graph.indices.copy()
+        traits, _ = survey(indptr, indices, np.array([0, size]), np.array([self._bound]))
+        best, random = renumbered(self.colors[core.present]), random_state(int(generator.integers(1 << 62)))
+        while not self.is_over():
+            sizes = np.bincount(best)
+            stays = generator.random(len(sizes)) < generator.uniform(0, _MOST_KEPT)
+            stays[sizes.argmin()] = False
+            colors = np.where(stays, np.cumsum(stays) - 1, -1).astype(np.int32)[best]
+            complete_vertices(indptr, indices, traits, len(sizes) - 1, weights, _REPLAY_TEMPERATURE, random, colors)
+            self._request.spend(len(indices) + size)
+            if colors.max() < best.max():
+                self._offer(core.restore(colors))
+            if (colors.max(), np.bincount(colors).min()) <= (best.max(), sizes.min()):
+                best = colors
+
     def _decode(self, graph: Graph, samples: int) -> Array:
         shortcuts = ALL_SHORTCUTS if self._request.reductions else NO_SHORTCUTS
         return decode(self._scorer, [graph], samples, int(self._generator.integers(1 << 62)), shortcuts).colors[0]
@@ -91,11 +113,11 @@ def _rank(colors: Array) -> tuple[int, int]:
     return len(sizes), -int(sizes @ sizes)
 
 
-def _plays_by_class(network: QNetwork, graph: Graph, request: Request) -> bool:
-    if network.view.uses_rewards or network.compact is None or not request.reductions:
-        return not network.view.uses_rewards
-    largest = largest_component(graph)
-    return not largest or network.compact.choose(largest.features[None], largest.open_ways[None])[0] != Way.VERTICES
+def _way_of(network: QNetwork, graph: Graph, request: Request) -> Way:
+    """Return how the pass played the graph's largest component."""
+    if network.compact is None or not request.reductions or not (largest := largest_component(graph)):
+        return Way.PSEUDONODES
+    return Way(network.compact.choose(largest.features[None], largest.open_ways[None])[0])
 
 
 @one_thread()
@@ -104,10 +126,16 @@ def lomac_anytime(graph: Graph, request: Request) -> Outcome:
     network = requested_network(request)
     first = decode_one(network, graph, request)
     improver, has_time = _Improver(network, graph, request, first), request.time_limit * _BEAM_SHARE
-    if not improver.is_over() and (_FIRST_BEAM_PASSES + 1) * request.seconds < has_time:
+    way = None if improver.is_over() else _way_of(network, graph, request)
+    if way is Way.VERTICES and network.compact:
+        improver.replay_vertices(network.compact.weights(way))
+    if (
+        way is Way.PSEUDONODES
+        and not network.view.uses_rewards
+        and (_FIRST_BEAM_PASSES + 1) * request.seconds < has_time
+    ):
         with contextlib.suppress(TimeoutError), share_of_budget(request, _BEAM_SHARE):
-            if _plays_by_class(network, graph, request):
-                improver.widen_beams()
+            improver.widen_beams()
     with contextlib.suppress(TimeoutError):
         while not improver.is_over():
             improver.recolor_some()
