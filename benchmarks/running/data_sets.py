@@ -63,7 +63,10 @@ def _data_set(entry: Any, options: Options) -> GraphSet:
     if isinstance(entry, list | tuple | GraphSet | Iterator):
         if options.problem:
             raise ValueError("problem applies to files and folders, and not to a list")
-        return GraphSet(entry)
+        items: Sequence[Any] = entry if isinstance(entry, GraphSet) else list(entry)
+        for name in (item for item in items if _is_name(item) and not Path(item).exists()):
+            raise ValueError(f"a list holds graphs and files, and {name!r} is neither: give each suite as an argument")
+        return GraphSet(items)
     (graph,) = GraphSet(entry)
     return GraphSet(graph, graph.name or "graph")
 

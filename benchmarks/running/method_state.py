@@ -64,6 +64,8 @@ class _StatePickler(cloudpickle.CloudPickler):  # type: ignore[misc]
             return str, (digest([_tensor_bytes(value)]),)
         if _is_sb3_model(value):
             return list, ([type(value), repr(value.policy), dict(value.policy.state_dict())],)
+        if _is_instance(value, "gym_gcp.agents.networks.q_network", "QNetwork"):
+            return list, ([type(value), repr(value.architecture), dict(value.state_dict())],)
         return super().reducer_override(value)
 
 

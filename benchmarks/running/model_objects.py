@@ -8,6 +8,7 @@ from gymnasium import spaces
 from gym_gcp.agents.actor_critic.policy import PseudonodeActorCriticPolicy
 from gym_gcp.agents.decoding.methods import decode_one
 from gym_gcp.agents.lomac.algorithm import LOMAC
+from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.graphs.generators.families import queen
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.core.request import Method, Outcome, Request
@@ -16,20 +17,20 @@ from gym_gcp.wrappers.methods import as_method
 
 @dataclass(frozen=True)
 class _Decoded:
-    """Plays as the model's file would, which is much faster than stepping an environment."""
+    """Plays as the model's file would, with no environment. Unlike a whole model, it can be sent to a worker."""
 
-    model: LOMAC
+    network: QNetwork
     takes_device = False
 
     def __call__(self, graph: Graph, request: Request) -> Outcome:
-        return decode_one(self.model.policy.q_net, graph, request)
+        return decode_one(self.network, graph, request)
 
 
 def method_of_object(model: Any) -> Method:
     """Return the method for a LOMAC model, or for another with Stable-Baselines3's ``predict``."""
     if isinstance(model, LOMAC) and not model.policy.has_own_predict:
         model.color(queen(6, 6))  # ends training mode, and keeps the slow first call out of the measurements
-        return _Decoded(model)
+        return _Decoded(model.policy.q_net)
     space = getattr(model, "observation_space", None)
     if (
         space is None

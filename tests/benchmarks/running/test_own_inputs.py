@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cloudpickle
 import networkx as nx
 import pytest
 from stable_baselines3 import PPO
@@ -11,6 +12,7 @@ import gym_gcp
 from gym_gcp.agents import LOMAC
 from gym_gcp.benchmarks import Results, benchmark, read_results
 from gym_gcp.benchmarks.running.entrants import file_labels
+from gym_gcp.benchmarks.running.model_objects import method_of_object
 from gym_gcp.cli import app
 from gym_gcp.wrappers import make_sb3_vec
 
@@ -69,6 +71,7 @@ def test_files_can_state_a_problem():
         ("myciel3", {"problem": "edges"}, "problem applies to your own files"),
         ("./quick", {"distance": 2}, "distance applies only with problem"),
         ("quack", {}, "unknown suite"),
+        (["myciel3", "myciel4"], {}, "give each suite as an argument"),
         ([], {}, "at least one graph"),
         ("myciel3", {"model": {"a": []}}, "each row needs"),
     ],
@@ -96,6 +99,12 @@ def test_a_model_plays_as_its_file_does_and_seeds_are_pooled(models):
         assert summary["method"].tolist() == ["rlf", *rows]
     with pytest.raises(ValueError, match="two rows would have the name rlf"):
         bench("myciel3", "--method=rlf", f"--model=rlf={first}")
+
+
+def test_a_trained_model_can_be_sent_to_a_worker(models):
+    method = method_of_object(models[0].learn(16))
+    sent = cloudpickle.loads(cloudpickle.dumps(method))
+    assert gym_gcp.color(GRAPHS[0], sent).colors == models[0].color(GRAPHS[0]).colors
 
 
 def test_a_stock_model_gets_the_capacity_that_it_was_built_for():
