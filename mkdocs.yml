@@ -28,6 +28,7 @@ nav:
       - The learned search: learned_search.md
       - File formats: formats.md
       - Benchmarks: benchmarks.md
+      - Comparing your methods: comparing.md
   - Extend:
       - Using your own network: networks.md
       - Adding an environment: new_environment.md

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from gym_gcp._numba.ahead import compiling_ahead
 from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.cores import usable_cores
 from gym_gcp.graphs.graph import Graph
@@ -71,6 +72,10 @@ _REFUTATIONS = (
 )
 
 
+_REHEARSALS = "gym_gcp.solvers.rehearsals:learned_search", "gym_gcp.solvers.rehearsals:tabu_searches"
+
+
+@compiling_ahead(_REHEARSALS)
 def _color(graph: Graph, request: Request) -> Outcome:
     others = [*_REFUTATIONS, Member(partial(_cp_sat, request), 0.5, 1e8, delay=0.1)]
     with share_of_budget(request, _BOUND_SHARE):
@@ -92,10 +97,12 @@ auto = MethodWithRepair(_color, partial(_portfolio, searches=_CONFLICT_SEARCHES,
 def _opening(graph: Graph, request: Request, colors: Array, lower_bound: int) -> Array:
     """Improve on DSATUR's coloring by every means that is quicker than a search."""
     enough = max(lower_bound, request.target)
+    request.improved(count_colors(colors))
     with share_of_budget(request, _HEURISTICS_SHARE):
         others = one_pass_colorings(graph, request)
         while count_colors(colors) > enough and (other := next(others, None)) is not None:
             colors = min(colors, other, key=count_colors)
+            request.improved(count_colors(colors))
     colors = _with_policy(graph, request, colors, lower_bound)
     with share_of_budget(request, _GREEDY_SHARE):
         return iterated_greedy(graph, request, colors, enough)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gcp._numba.bits import bit, popcount
-from gym_gcp._numba.kernels import kernel
+from gym_gcp._numba.kernels import int64, kernel
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.compact.vertex_network import log_count
 
@@ -74,8 +74,8 @@ def new_candidates(size: int) -> Candidates:
     """Make room for a graph with this many vertices, which must be fewer than 2 ** 16."""
     vertex, rivals, starts = np.zeros((3, size + 1), np.int32)
     links, masks = np.empty(MOST_LINKS + 1, np.uint16), np.zeros((MOST_FOR_TRIANGLES, 2), np.uint64)
-    values = np.zeros((5, size), np.float32)
-    return Candidates(vertex, rivals, starts, links, *values, masks, np.zeros(COEFFICIENTS, np.float32))
+    (prior, field, belief, crowd, score), factors = np.zeros((5, size), np.float32), np.zeros(COEFFICIENTS, np.float32)
+    return Candidates(vertex, rivals, starts, links, prior, field, belief, crowd, score, masks, factors)
 
 
 def initial_weights(generator: np.random.Generator) -> Array:
@@ -161,7 +161,7 @@ def _score_pairs(own: Candidates, count: int) -> None:
         masks[place, 0] = masks[place, 1] = 0
         for link in range(own.starts[place], own.starts[place + 1]):
             rival = own.links[np.uint64(link)]
-            masks[place, rival >> 6] |= bit(np.int64(rival))
+            masks[place, rival >> 6] |= bit(int64(rival))
     for place in range(count):
         rivals, among_rivals, of_rivals = own.rivals[place], 0, 0
         for link in range(np.uint64(own.starts[place]), np.uint64(own.starts[place + 1])):

@@ -22,7 +22,7 @@ from gym_gcp.envs.source import GraphSource
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.constructive.heuristics import count_colors
 
-_PRICE_OF_TIME, _CHEAP_EDGES = 0.015, 50_000
+_PRICE_OF_TIME, _CHEAP_EDGES = 0.006, 50_000
 """The pseudonode network takes tens of times as long. On a large graph, that counts as a small share more colors."""
 
 

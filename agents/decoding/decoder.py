@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from gym_gcp._numba.ahead import compiling_ahead
 from gym_gcp._numba.kernels import kernel
 from gym_gcp._numba.random import random_state
 from gym_gcp._utils.arrays import Array, offsets
@@ -25,6 +26,8 @@ from gym_gcp.solvers.reductions.policies import sample_temperatures
 
 BATCH_VERTICES = 8192
 """States are decoded together up to this many vertices, which keeps a batch in the processor's cache."""
+
+_REHEARSALS = "gym_gcp.agents.views.rehearsals:filling_classes", "gym_gcp.agents.views.rehearsals:opening_classes"
 
 
 class Scorer(Protocol):
@@ -75,6 +78,7 @@ class Decoded(NamedTuple):
 
 
 @one_thread()
+@compiling_ahead(_REHEARSALS)
 def decode(
     scorer: Scorer,
     graphs: Sequence[Graph],

@@ -16,6 +16,7 @@ PARTS = {
     "vector": "environments:vector",
     "scaling": "environments:scaling",
     "decode": "decoding:measure",
+    "clock": "decoding:beside_the_searches",
     "learn": "training:default_run",
     "train": "training:time_to_rlf",
     "device": "devices:beside_the_cpu",

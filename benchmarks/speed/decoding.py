@@ -1,16 +1,24 @@
-"""How fast the shipped policy colors, beside NetworkX's DSATUR."""
+"""How fast the shipped policy colors, beside NetworkX's DSATUR and our searches."""
+
+import statistics
+import warnings
 
 import networkx as nx
 import psutil
 
 from gym_gcp.agents.lomac.algorithm import LOMAC
 from gym_gcp.benchmarks.reporting.formats import markdown
+from gym_gcp.benchmarks.running.controls import untrained_by_beliefs
 from gym_gcp.benchmarks.speed import Conditions
 from gym_gcp.benchmarks.speed.timing import in_fresh_process, medians, peak_memory, timed
 from gym_gcp.coloring import color
 from gym_gcp.graphs.datasets import find_local, load_dataset
 from gym_gcp.graphs.generators.specs import generate
 from gym_gcp.graphs.graph import Graph
+
+_LARGE = [(size, density) for size in (1000, 2000, 4000) for density in (0.1, 0.25, 0.5)]
+_SEARCHES = ("learned_search", "tabucol", "partialcol", "head")
+_GRAPHS, _PATIENCE, _SEED = 3, 20, 12
 
 
 def measure(conditions: Conditions) -> str:
@@ -48,3 +56,24 @@ def _large_graph(device: str, size: int) -> list[str]:
     rivals = ", ".join(f"{method} {color(graph, method).num_colors}" for method in ("dsatur", "rlf"))
     notes = f"peak memory {peak / 1e9:.2f} GB; {result.num_colors} colors ({rivals})"
     return [f"G({size:,}, {10 * size:,})", f"{result.seconds:.3f}", "", "", notes]
+
+
+def beside_the_searches(conditions: Conditions) -> str:
+    """How long the fastest search needs to reach the policy's count. Times are medians, and colors are means."""
+    rows = []
+    for size, density in _LARGE:
+        graphs = generate(f"er:n={max(int(size * conditions.scale), 20)},p={density}", _GRAPHS, _SEED)
+        color(graphs[0], "lomac")
+        passes = [color(graph, "lomac") for graph in graphs]
+        controls = [[color(graph, method) for graph in graphs] for method in (untrained_by_beliefs, "rlf")]
+        counts = [f"{statistics.mean(own.num_colors for own in results):.1f}" for results in (passes, *controls)]
+        ours, rivals = statistics.median(own.seconds for own in passes), dict[str, float]()
+        for search in _SEARCHES:
+            limit = min([_PATIENCE * ours, *rivals.values()])  # a slower search need not finish
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                runs = [color(own.graph, search, limit, target=own.num_colors) for own in passes]
+            rivals[search] = statistics.median(run.seconds for run in runs)
+        best = min(rivals, key=rivals.__getitem__)
+        ratio = f"over {_PATIENCE}" if rivals[best] >= _PATIENCE * ours else f"{rivals[best] / ours:.1f} ({best})"
+        rows.append([f"G({graphs[0].num_vertices:,}, {density})", *counts, f"{ours:.3f}", ratio])
+    return markdown(["graphs", "colors", "untrained", "RLF", "seconds", "the search's time, as a multiple"], rows)

@@ -136,8 +136,10 @@ def _rustworkx_edges(graph: Any) -> str:
         return ""
     import rustworkx as rx
 
-    converted: Any = rx.networkx_converter(graph)
-    return _cell(lambda: _count(rx.graph_misra_gries_edge_color(converted)))
+    convert: Any = rx.networkx_converter
+    converted = convert(graph)
+    from_networkx = _cell(lambda: _count(rx.graph_misra_gries_edge_color(convert(graph))))
+    return f"{from_networkx}; converted already, {_cell(lambda: _count(rx.graph_misra_gries_edge_color(converted)))}"
 
 
 def _variants_of(spec: str) -> list[list[str]]:
@@ -145,7 +147,7 @@ def _variants_of(spec: str) -> list[list[str]]:
     count, generator = color(graph, "dsatur").num_colors, np.random.default_rng(EVALUATION_STREAM)
     lists = {vertex: generator.permutation(3 * count)[: 2 * count].tolist() for vertex in graph}
     ours: list[Callable[[], object]] = [
-        lambda: _count(color(problems.edges(graph), "dsatur").colors),
+        lambda: _count(color(problems.edges(graph), "greedy").colors),
         lambda: _count(color(graph, "dsatur", allowed=lists).colors),
         lambda: _spread(color(graph, "dsatur", balance=True).colors),
     ]
@@ -161,7 +163,7 @@ def _variants_of(spec: str) -> list[list[str]]:
 def _variants(conditions: Conditions) -> str:
     small, large = (max(round(size * conditions.scale), 20) for size in (300, 3000))
     rows = sorted(_variants_of(f"er:n={small},p=0.15") + _variants_of(f"ba:n={large},m=4"))
-    return markdown(["colors (seconds)", "dsatur", "gcol", "rustworkx"], rows)
+    return markdown(["colors (seconds)", "one pass", "gcol", "rustworkx"], rows)
 
 
 def _exams(conditions: Conditions) -> str:

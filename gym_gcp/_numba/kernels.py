@@ -40,6 +40,11 @@ def callable_from_kernels[Function: Callable[..., Any]](function: Function) -> F
     return cast(Function, register_jitable(function))
 
 
+def is_kernel(function: Any) -> bool:
+    """Whether a Numba function is one of ours."""
+    return id(function) in _KERNELS
+
+
 class _PausedCollection:
     """Pauses the garbage collector while one of our kernels compiles, where it takes up to a quarter of the time.
 
@@ -50,7 +55,7 @@ class _PausedCollection:
         self._paused_by: Any = None
 
     def on_start(self, function: Any) -> None:
-        if id(function) in _KERNELS and gc.isenabled():
+        if is_kernel(function) and gc.isenabled():
             gc.disable()
             self._paused_by = function
 

@@ -122,10 +122,11 @@ class Request:
         """Record that the search has found a better coloring, and what it had spent by then.
 
         Args:
-            num_colors: The number of colors in that coloring.
+            num_colors: The number of colors in that coloring. The same number as before changes nothing.
         """
-        self.best = num_colors, self.seconds, self.checks
-        self.history += ((self.best[1], num_colors),)
+        if self.best is None or num_colors != self.best[0]:
+            self.best = num_colors, self.seconds, self.checks
+            self.history += ((self.best[1], num_colors),)
 
 
 @contextmanager

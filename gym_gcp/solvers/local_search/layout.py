@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_gcp._numba.bits import bit
-from gym_gcp._numba.kernels import kernel
+from gym_gcp._numba.kernels import int64, kernel
 from gym_gcp._numba.vectors import WIDTH
 from gym_gcp._utils.arrays import Array
 from gym_gcp.graphs.graph import Graph
@@ -44,6 +44,6 @@ def _write_masks(indptr: Array, indices: Array, adjacent: Array) -> None:
         place, mask = np.uint32(0), np.uint32(0)
         for entry in range(indptr[v], indptr[v + 1]):  # rows ascend, so each mask is built up in a register
             u = np.uint32(indices[np.uint64(entry)])
-            mask = np.uint32(mask * (u // WIDTH == place) | bit(u % WIDTH))
+            mask = np.uint32(mask * (u // WIDTH == place) | bit(int64(u % WIDTH)))
             place = np.uint32(u // WIDTH)
             adjacent[v, place] = mask

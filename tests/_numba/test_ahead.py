@@ -1,0 +1,54 @@
+"""Other processes compile ahead, with the right types, and end with the block."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from gym_gcp._numba import ahead
+from gym_gcp._numba.kernels import kernel
+
+SAME_TYPES = """
+import pkgutil, sys
+import gym_gcp
+from gym_gcp._numba.kernels import _KERNELS
+for name in sys.argv[2:]:
+    pkgutil.resolve_name(name)()
+assert "torch" not in sys.modules
+before = {own: len(own.signatures) for own in _KERNELS.values() if own.signatures}
+graph = gym_gcp.load_dataset("queen8_8")
+gym_gcp.color(graph, "lomac", reductions=False) if sys.argv[1] == "lomac" else gym_gcp.color(graph, max_checks=10**9)
+assert before and [own for own, count in before.items() if len(own.signatures) > count] == []
+"""
+
+
+@pytest.mark.parametrize(("method", "module"), [("auto", "gym_gcp.auto"), ("lomac", "gym_gcp.agents.decoding.decoder")])
+def test_a_rehearsal_compiles_what_the_method_needs(method, module):
+    rehearsals = pytest.importorskip(module)._REHEARSALS
+    subprocess.run([sys.executable, "-c", SAME_TYPES, method, *rehearsals], check=True, timeout=600)
+
+
+@pytest.mark.parametrize("cores", [1, 2, 8])
+def test_helpers_start_at_the_first_compilation_and_end_with_the_block(tmp_path, monkeypatch, cores):
+    (tmp_path / "slow.py").write_text("import time\ndef first(): time.sleep(600)\nsecond = first\n")
+    started, popen, offset = [], subprocess.Popen, cores
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(ahead, "usable_cores", lambda: cores)
+    monkeypatch.setattr(ahead._HELPERS, "_tried", set())
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *given, **named: started.append(popen(*given, **named)) or started[-1]
+    )
+    with ahead.compiling_ahead(["slow:first", "slow:second"]):
+        assert not started
+        assert kernel(lambda: offset)() + kernel(lambda: -offset)() == 0
+        assert [process.poll() for process in started] == [None] * min(cores - 1, 2)
+    assert None not in [process.poll() for process in started]
+
+
+def test_a_helper_that_cannot_start_changes_nothing(monkeypatch):
+    value = 3
+    monkeypatch.setattr(ahead, "usable_cores", lambda: 2)
+    monkeypatch.setattr(sys, "executable", os.devnull)
+    with ahead.compiling_ahead(["absent:function"]):
+        assert kernel(lambda: value)() == 3
