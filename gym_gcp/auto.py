@@ -116,9 +116,12 @@ def _with_policy(graph: Graph, request: Request, colors: Array, lower_bound: int
     affordable = math.isinf(request.max_checks) and seconds <= request.time_limit - request.seconds
     if is_large and affordable and count_colors(colors) > max(_FAR_FROM_CLIQUE * lower_bound, request.target):
         with off_the_clock():
-            from gym_gcp.agents.compact.opening import belief_coloring
-        if (found := belief_coloring(graph, lower_bound)) is not None:
-            return min(colors, found, key=count_colors)
+            from gym_gcp.agents.compact.opening import belief_colorings
+        for found in belief_colorings(graph, lower_bound, request):
+            colors = min(colors, found, key=count_colors)
+            request.improved(count_colors(colors))
+            if count_colors(colors) <= request.target:
+                break
     return colors
 
 

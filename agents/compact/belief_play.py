@@ -1,7 +1,7 @@
 """One pass class by class with the belief network, on the graph as a matrix of bits."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,68 +33,94 @@ def fits_matrix(vertices: Any, entries: Any) -> Any:
     )
 
 
+class Board(NamedTuple):
+    """The state of a pass.
+
+    Attributes:
+        matrix: A row of bits for each vertex's neighbors.
+        possible: A bit for each candidate, until messages pass. From then on, the candidates' ``links`` stand for it.
+        standing: Each vertex's `STANDING`.
+        places: Room for each vertex's place among the candidates.
+    """
+
+    matrix: Array
+    possible: Array
+    standing: Array
+    colors: Array
+    places: Array
+    candidates: Candidates
+
+
+def new_board(indptr: Array, indices: Array, traits: Array) -> Board:
+    """Return the board of an uncolored graph that `fits_matrix`."""
+    size, words = len(traits), len(traits) // 64 + 1
+    standing, colors = np.repeat(traits[:, INNER_DEGREE, None], STANDING, axis=1), np.full(size, -1, np.int32)
+    matrix, possible = np.zeros((size, words), np.uint64), np.zeros(words, np.uint64)
+    _write_matrix(indptr, indices, matrix)
+    return Board(matrix, possible, standing, colors, np.empty(size, np.int32), new_candidates(size))
+
+
 def play_beliefs(
     indptr: Array, indices: Array, traits: Array, needed: int, weights: Array, temperature: float, random: Array
 ) -> Array:
     """Color a graph. At ``temperature`` 0 the pass is greedy. It makes no use of the colors that are ``needed``."""
-    size, words = len(traits), len(traits) // 64 + 1
-    standing, colors = np.repeat(traits[:, INNER_DEGREE, None], STANDING, axis=1), np.full(size, -1, np.int32)
-    matrix, possible = np.zeros((size, words), np.uint64), np.zeros(words, np.uint64)
-    board = matrix, possible, standing, colors, np.empty(size, np.int32)
-    _play(indptr, indices, *board, new_candidates(size), weights, temperature, random)
-    return colors
+    board, color = new_board(indptr, indices, traits), 0
+    while fill_class(board, color, weights, temperature, random):
+        color += 1
+    return board.colors
 
 
 @kernel
-def _play(
-    indptr: Array,
-    indices: Array,
-    matrix: Array,
-    possible: Array,
-    standing: Array,
-    colors: Array,
-    places: Array,
-    own: Candidates,
-    weights: Array,
-    temperature: float,
-    random: Array,
-) -> None:
-    """``possible`` has a bit for each candidate until messages pass. From then on, their ``links`` stand for it."""
-    for v in range(len(colors)):
+def _write_matrix(indptr: Array, indices: Array, matrix: Array) -> None:
+    for v in range(len(matrix)):
         for entry in range(indptr[v], indptr[v + 1]):
             matrix[v, indices[entry] >> 6] |= bit(int64(indices[entry]))
-    for color in range(len(colors)):
-        for word in range(len(possible)):
-            possible[word] = 0
-        for v in range(len(colors)):
-            possible[v >> 6] |= bit(v) * np.uint64(colors[v] < 0)
-        count, links = _list_candidates(matrix, possible, own, colors, color)
-        if not count:
-            return
-        left, unevenness, rounds = count, _note_standing(own, count, standing), 0
-        while links:
-            if rounds:
-                rounds = LATER_ROUNDS
-            elif links <= MOST_LINKS:
-                rounds = FIRST_ROUNDS
-                _link(matrix, possible, own, count, places)
-            summary = Summary(
-                bias=1.0,
-                candidates=(math.log(min(count, _LARGEST_SIZE)) - 3) / 1.5,
-                density=3 * links / count**2 - 1.2,
-                vertices_left=(math.log(min(left, _LARGEST_SIZE)) - 4.5) / 1.5,
-                unevenness=unevenness,
-                without_messages=1.5 * (rounds == 0),
-            )
-            score_candidates(weights, summary, standing, own, count, int64(rounds))
-            chosen = _best(own, count, temperature, random)
-            colors[own.vertex[chosen]] = color
-            if rounds:
-                count, links = _without_rivals(own, count, chosen, places, colors, color)
-            else:
-                for word in range(len(possible)):
-                    possible[word] &= ~matrix[own.vertex[chosen], word]
-                count, links = _list_candidates(matrix, possible, own, colors, color)
+
+
+@kernel
+def fill_class(board: Board, color: int, weights: Array, temperature: float, random: Array) -> float:
+    """Give a new color to uncolored vertices until no more can take it. Return their weight, or 0 if that was all.
+
+    A vertex weighs as much as it has uncolored neighbors, plus one.
+    """
+    matrix, possible, standing, colors, places, own = board
+    for word in range(len(possible)):
+        possible[word] = 0
+    for v in range(len(colors)):
+        possible[v >> 6] |= bit(v) * np.uint64(colors[v] < 0)
+        standing[v, 0] = 0
+    count, links = _list_candidates(matrix, possible, own, colors, color)
+    if not count:
+        return 0.0
+    left, unevenness, rounds = count, _note_standing(own, count, standing), 0
+    while links:
+        if rounds:
+            rounds = LATER_ROUNDS
+        elif links <= MOST_LINKS:
+            rounds = FIRST_ROUNDS
+            _link(matrix, possible, own, count, places)
+        summary = Summary(
+            bias=1.0,
+            candidates=(math.log(min(count, _LARGEST_SIZE)) - 3) / 1.5,
+            density=3 * links / count**2 - 1.2,
+            vertices_left=(math.log(min(left, _LARGEST_SIZE)) - 4.5) / 1.5,
+            unevenness=unevenness,
+            without_messages=1.5 * (rounds == 0),
+        )
+        score_candidates(weights, summary, standing, own, count, int64(rounds))
+        chosen = _best(own, count, temperature, random)
+        colors[own.vertex[chosen]] = color
+        if rounds:
+            count, links = _without_rivals(own, count, chosen, places, colors, color)
+        else:
+            for word in range(len(possible)):
+                possible[word] &= ~matrix[own.vertex[chosen], word]
+            count, links = _list_candidates(matrix, possible, own, colors, color)
+    weight = 0.0
+    for v in range(len(colors)):
+        if colors[v] == color:
+            weight += math.exp(standing[v, 0])
+    return weight
 
 
 @bare_kernel

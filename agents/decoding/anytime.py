@@ -2,14 +2,15 @@
 
 import contextlib
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from gym_gcp._numba.random import random_state
 from gym_gcp._utils.arrays import Array
+from gym_gcp.agents.compact.belief_play import fits_matrix
 from gym_gcp.agents.compact.components import largest_component
-from gym_gcp.agents.compact.survey import survey
-from gym_gcp.agents.compact.vertex_play import complete_vertices
+from gym_gcp.agents.compact.improving import Replayer
 from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.decoding.beam import heaviest_class
 from gym_gcp.agents.decoding.decoder import ALL_SHORTCUTS, NO_SHORTCUTS, decode
@@ -21,12 +22,12 @@ from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.constructive.heuristics import count_colors
 from gym_gcp.solvers.core.numbering import renumbered
 from gym_gcp.solvers.core.request import Outcome, Request, share_of_budget
-from gym_gcp.solvers.reductions.components import core_for_colors, subgraph
+from gym_gcp.solvers.reductions.components import Core, core_for_colors, subgraph
 
 _BEAM_SHARE = 0.75
 _FIRST_WIDTH, _LARGEST_WIDTH, _LARGEST_BEAM_ENTRIES = 4, 512, 50_000_000
 _LAST_VERTICES = 70  # a beam leaves this many to sampled passes, which compare colors and not weights
-_MOST_KEPT, _REPLAY_TEMPERATURE = 0.7, 0.1
+_MOST_TRIALS = 1 << 14
 _FIRST_BEAM_PASSES = 4  # the first beam takes about as long as this many single passes
 
 
@@ -44,11 +45,22 @@ class _Improver:
 
     def widen_beams(self) -> None:
         """Color the graph again with a narrow beam, and then with the widest that the time is likely to allow."""
-        request, core, width = self._request, core_for_colors(self._graph, self._bound), _FIRST_WIDTH
+        core = core_for_colors(self._graph, self._bound)
         largest = min(_LARGEST_WIDTH, _LARGEST_BEAM_ENTRIES // max(len(core.graph.indices), 1))
+        self._widen(core, partial(self._with_beam, core.graph), largest)
+
+    def widen_trials(self, weights: Array) -> None:
+        """The same for the belief network, whose width is the number of trials for each class."""
+        core = core_for_colors(self._graph, self._bound)
+        if fits_matrix(core.graph.num_vertices, len(core.graph.indices)):
+            replayer = Replayer(core.graph, self._bound, weights, self._generator)
+            self._widen(core, partial(replayer.with_heaviest_classes, request=self._request), _MOST_TRIALS)
+
+    def _widen(self, core: Core, play: Callable[[int], Array], largest: int) -> None:
+        request, width = self._request, _FIRST_WIDTH
         while not self.is_over():
             started = request.seconds
-            self._offer(core.restore(self._with_beam(core.graph, width)))
+            self._offer(core.restore(play(width)))
             affordable = 0.9 * (request.time_limit - request.seconds) / (request.seconds - started + 1e-9)
             if (wider := int(min(width * min(affordable, 8), largest))) <= width:
                 return
@@ -77,22 +89,17 @@ class _Improver:
         self._offer(colors)
 
     def replay_vertices(self, weights: Array) -> None:
-        """Keep some classes but never the smallest, and play the other vertices again with noise, over and over."""
-        core, generator = core_for_colors(self._graph, self._bound), self._generator
-        size, indptr, indices = core.graph.num_vertices, core.graph.indptr.copy(), core.graph.indices.copy()
-        traits, _ = survey(indptr, indices, np.array([0, size]), np.array([self._bound]))
-        best, random = renumbered(self.colors[core.present]), random_state(int(generator.integers(1 << 62)))
+        """Play most of the graph again vertex by vertex, over and over."""
+        core = core_for_colors(self._graph, self._bound)
+        replayer, best = (
+            Replayer(core.graph, self._bound, weights, self._generator),
+            renumbered(self.colors[core.present]),
+        )
+        self._offer(core.restore(best))
         while not self.is_over():
-            sizes = np.bincount(best)
-            stays = generator.random(len(sizes)) < generator.uniform(0, _MOST_KEPT)
-            stays[sizes.argmin()] = False
-            colors = np.where(stays, np.cumsum(stays) - 1, -1).astype(np.int32)[best]
-            complete_vertices(indptr, indices, traits, len(sizes) - 1, weights, _REPLAY_TEMPERATURE, random, colors)
-            self._request.spend(len(indices) + size)
-            if colors.max() < best.max():
-                self._offer(core.restore(colors))
-            if (colors.max(), np.bincount(colors).min()) <= (best.max(), sizes.min()):
-                best = colors
+            before, best = best, replayer.with_some_classes_kept(best, self._request)
+            if best.max() < before.max():
+                self._offer(core.restore(best))
 
     def _decode(self, graph: Graph, samples: int) -> Array:
         shortcuts = ALL_SHORTCUTS if self._request.reductions else NO_SHORTCUTS
@@ -124,18 +131,17 @@ def _way_of(network: QNetwork, graph: Graph, request: Request) -> Way:
 def lomac_anytime(graph: Graph, request: Request) -> Outcome:
     """The network's pass, improved with the same network until the budget ends or the lower bound is met."""
     network = requested_network(request)
-    first = decode_one(network, graph, request)
+    first, first_seconds = decode_one(network, graph, request), request.seconds
     improver, has_time = _Improver(network, graph, request, first), request.time_limit * _BEAM_SHARE
     way = None if improver.is_over() else _way_of(network, graph, request)
     if way is Way.VERTICES and network.compact:
         improver.replay_vertices(network.compact.weights(way))
-    if (
-        way is Way.PSEUDONODES
-        and not network.view.uses_rewards
-        and (_FIRST_BEAM_PASSES + 1) * request.seconds < has_time
-    ):
+    if (_FIRST_BEAM_PASSES + 1) * first_seconds < has_time and not network.view.uses_rewards:
         with contextlib.suppress(TimeoutError), share_of_budget(request, _BEAM_SHARE):
-            improver.widen_beams()
+            if way is Way.BELIEFS and network.compact:
+                improver.widen_trials(network.compact.weights(way))
+            elif way is Way.PSEUDONODES:
+                improver.widen_beams()
     with contextlib.suppress(TimeoutError):
         while not improver.is_over():
             improver.recolor_some()

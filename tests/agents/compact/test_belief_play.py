@@ -12,9 +12,10 @@ from gym_gcp import as_graph, color, generate
 from gym_gcp._numba.random import random_state
 from gym_gcp.agents.compact import belief_network as network
 from gym_gcp.agents.compact.belief_play import fits_matrix, play_beliefs
-from gym_gcp.agents.compact.opening import belief_coloring
+from gym_gcp.agents.compact.opening import belief_colorings
 from gym_gcp.agents.compact.survey import survey
 from gym_gcp.benchmarks.running import controls
+from gym_gcp.solvers.core.request import Request
 from gym_gcp.solvers.core.result import verify
 
 
@@ -89,7 +90,7 @@ def test_any_weights_give_a_proper_coloring(scale, temperature):
 def test_a_graph_that_does_not_fit_the_matrix_is_played_another_way():
     assert fits_matrix(np.array([0, 30_000, 30_000, 40_000]), np.array([0, 1e5, 1e8, 1e9])).tolist() == [0, 0, 1, 0]
     (graph,) = generate("gnm:n=9000,m=27000", 1)
-    assert belief_coloring(graph, 3) is None
+    assert not list(belief_colorings(graph, 3, Request()))
     assert color(graph, controls.by_beliefs).colors == color(graph, controls.by_pseudonodes).colors
 
 
@@ -100,3 +101,11 @@ def test_the_shipped_weights_beat_their_initial_values():
         for way in (controls.by_beliefs, controls.untrained_by_beliefs)
     )
     assert trained < untrained
+
+
+def test_several_trials_for_each_class_need_fewer_colors(monkeypatch):
+    monkeypatch.setattr("gym_gcp.agents.compact.opening._MOST_TRIALS", 16)
+    (graph,) = generate("er:n=600,p=0.5", 1)
+    once, improved = (verify(graph, colors).max() for colors in belief_colorings(graph, 3, Request()))
+    assert improved < once - 1
+    assert not list(belief_colorings(graph, 3, Request(time_limit=0)))

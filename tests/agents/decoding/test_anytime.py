@@ -18,7 +18,7 @@ def test_a_beam_that_holds_everything_finds_the_heaviest_class(seed):
     assert classes.weight[found].sum() == pytest.approx(max(classes.weight[own].sum() for own in candidates))
 
 
-@pytest.mark.parametrize("spec", ["er:n=250,p=0.5", "segments:n=1000,length=0.8"])
+@pytest.mark.parametrize("spec", ["er:n=130,p=0.5", "er:n=600,p=0.5", "segments:n=1000,length=0.8"])
 def test_more_work_gives_fewer_colors_and_checks_make_it_repeatable(spec):
     (graph,) = generate(spec, 1, 2)
     first, second = (color(graph, "lomac_anytime", max_checks=6_000_000) for _ in range(2))
