@@ -3,19 +3,21 @@
 import os
 import re
 import shlex
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
 import typer.main
 from typer.testing import CliRunner
 
+from gym_gcp.benchmarks.running.data_sets import has_spec
 from gym_gcp.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
 )
-SMALL = {"color": [], "train": ["--steps", "64"], "bench": ["--count", "2", "--max-checks", "1000", "--workers", "0"]}
+SMALL = {"color": [], "train": ["--steps", "64"], "bench": ["--max-checks", "1000", "--workers", "0"]}
 NOT_RUN = {"dimacs", "color02", "citation", "policy", "shortcuts", "ablations", "paper", "paper_larger", "cuda"}
 NOT_RUN |= {"conflicts", "threshold", "tuned.safetensors", "exams", "segments", "pauli", "pretrained"}
 
@@ -43,6 +45,8 @@ def test_snippets_run(page):
             name, *arguments = shlex.split(re.sub(r"--train \d+", "--train 64", command[1]), comments=True)
             if name in SMALL and not NOT_RUN & set(arguments):
                 small = ["--steps", "2"] if name == "train" and "learned_search" in arguments else SMALL[name]
+                if name == "bench" and has_spec(list(takewhile(lambda word: not word.startswith("-"), arguments))):
+                    small = [*small, "--count", "2"]
                 result = CliRunner().invoke(app, [name, *arguments, *small], catch_exceptions=False)
                 assert result.exit_code == 0, (line, result.output)
             else:  # too long, or needs downloads or a GPU: check its options only

@@ -13,6 +13,7 @@ from gym_gcp.agents.decoding.decoder import ALL_SHORTCUTS, NO_SHORTCUTS, Scorer,
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.torch_runtime import find_device
 from gym_gcp.agents.views.rows import Rows
+from gym_gcp.graphs.collection import GraphSet
 from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.solvers.core.request import Method, Outcome, Request, cached_model, solving_clock
@@ -82,7 +83,7 @@ def color_with(player: QNetwork | Method, graphs: Any, samples: int, seed: int |
     seed = None if seed is None else check_integer("seed", seed, 0)
     request = Request(seed=seed, samples=check_integer("samples", samples, 1), reductions=reductions)
     method = partial(decode_one, player) if isinstance(player, QNetwork) else player
-    if not isinstance(graphs, list | tuple):
+    if not isinstance(graphs, list | tuple | GraphSet):
         return run_method(method, as_graph(graphs), request)
     converted, results = [as_graph(graph) for graph in graphs], dict[int, Coloring]()
     with deferred_interrupt() as stop:

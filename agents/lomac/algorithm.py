@@ -533,7 +533,7 @@ class LOMAC(OffPolicyAlgorithm):
         """Color a graph of any size, or a list of graphs as one batch.
 
         Args:
-            graph: Anything that `as_graph` converts, or a list of such graphs.
+            graph: Anything that `as_graph` converts, a list of such graphs, or a `GraphSet`.
             samples: The number of passes, of which the best is kept. The first is greedy and the others are noisy.
             seed: The seed of that noise.
             reductions: Whether the parts of the graph that need no choice are taken away first. With ``False`` the

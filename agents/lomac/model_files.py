@@ -17,6 +17,7 @@ from gym_gcp.agents.model_files.arguments import class_name, decode, encode
 from gym_gcp.agents.model_files.networks import describe_network, load_weights, stored_arguments
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.replay.buffer import PrioritizedReplay
+from gym_gcp.graphs.seen import seen_notes
 
 if TYPE_CHECKING:
     from gym_gcp.agents.lomac.algorithm import LOMAC
@@ -55,6 +56,7 @@ def save(model: LOMAC, path: model_files.Location, include: set[str], exclude: s
     if isinstance(path, str | os.PathLike) and Path(path).suffix == ".safetensors":
         if with_replay or own_state:
             raise ValueError("a .safetensors file holds the Q-network's weights only: save anything more to a .zip")
+        header |= {"notes": seen} if (seen := seen_notes(model.notes)) else {}
         model_files.write_weights(Path(path), policy.q_net, **header)
         return
     moments, other_optimizer_state = _optimizer_state(policy)
@@ -122,6 +124,8 @@ def load[Model: LOMAC](
         _restore_weights(model.policy, header, groups, changed=bool(supplied or policy_class))
         if "counters" in header:
             _restore_training(model, header, groups)
+        else:
+            model.notes = seen_notes(header.get("notes", {}))
     vars(model).update(counters)
     return model
 

@@ -22,6 +22,7 @@ from gym_gcp.agents.validation.callback import ValidationCallback
 from gym_gcp.agents.validation.held_out import Parts, draw_validation, hold_out
 from gym_gcp.envs.base import DEFAULT_GRAPHS
 from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.seen import add_seen
 from gym_gcp.wrappers.sb3 import make_sb3_vec
 
 SHIPPED_RECIPES = ("pretrained", "paper", "paper_larger", "gpu")
@@ -112,6 +113,7 @@ def train(
             _LOG.warning("kept the previous model as %s", previous)
     model.notes["recipe"] = asdict(recipe) | {"seed": model.seed or 0}
     model.notes["held_out"] = parts.digest()
+    add_seen(model.notes, parts.train, parts.validation if validation else (), recipe.split)
     model.notes.pop("validation", None)
     _save(model, out)  # an unwritable path fails now, not after the work
     with progress_bar("training", recipe.steps, "step", initial=model.num_timesteps) as bar:
@@ -122,6 +124,13 @@ def train(
             _save(model, out, validation)
             raise
     _save(model, out, validation)
+    if not model._n_updates:
+        _LOG.warning(
+            "the network got no update in these %d steps, and learning_starts is %d: "
+            "give more --steps, or lower that with --set learning_starts=N",
+            model.num_timesteps,
+            model.learning_starts,
+        )
     if second_stage and (compact := model.policy.q_net.compact):
         train_compact(model.policy.q_net, compact, second_stage, recipe.seed)
         _save(model, out, validation)

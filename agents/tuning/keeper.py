@@ -3,8 +3,9 @@
 import copy
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,10 @@ class Keeper:
         first, kept: The counts of the model at the start, and of the one in the file.
     """
 
-    def __init__(self, network: QNetwork, graphs: Sequence[Graph], out: Path) -> None:
+    def __init__(
+        self, network: QNetwork, graphs: Sequence[Graph], out: Path, notes: Mapping[str, Any] | None = None
+    ) -> None:
+        self._notes = dict(notes or {})
         self._network, self._graphs, self._out = copy.deepcopy(network).eval(), graphs, out
         self.seconds: dict[Way | None, float] = {}
         self.first = self.kept = self._play(self._network, None)
@@ -76,4 +80,4 @@ class Keeper:
         return np.array(list(map(smooth_count, decoded.colors, decoded.bounds, strict=True)))
 
     def _write(self) -> None:
-        model_files.write_weights(self._out, self._network, **describe_network(self._network))
+        model_files.write_weights(self._out, self._network, notes=self._notes, **describe_network(self._network))

@@ -25,6 +25,7 @@ from gym_gcp.agents.torch_runtime import evaluating, one_thread
 from gym_gcp.agents.tuning.keeper import Keeper
 from gym_gcp.agents.tuning.splitting import small_enough, split_graphs
 from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.seen import add_seen, seen_notes
 from gym_gcp.wrappers.sb3 import make_sb3_vec
 
 _EDGES = {Way.PSEUDONODES: 20_000, Way.VERTICES: 100_000, Way.BELIEFS: 200_000}  # beyond which it trains on pieces
@@ -95,10 +96,11 @@ def tune(
     training, held = split_graphs(graphs, split or {}, generator)
     own: dict[str, Any] = {"encoder_class": encoder_class, "seed": seed, **FINE_TUNING}
     agent = LOMAC.load(model_files.PRETRAINED if model is None else model, None, device, **own)
+    add_seen(agent.notes, training, held, split or {})
     if previous := set_aside(out):
         _LOG.warning("kept the previous model as %s", previous)
     with one_thread():
-        keeper = Keeper(agent.policy.q_net, held, out)
+        keeper = Keeper(agent.policy.q_net, held, out, seen_notes(agent.notes))
         try:
             _train(agent, keeper, training, seconds, generator)
         except KeyboardInterrupt:

@@ -1,7 +1,9 @@
 """Which rows are training seeds of one method, and which row the others are compared with."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -56,3 +58,16 @@ def pooled(runs: pd.DataFrame) -> pd.DataFrame:
     """Return the runs with each pool's name as their ``method``, and their own name as ``member``."""
     pool = runs.get("pool", runs["method"])
     return runs.assign(member=runs["method"], method=pool.where(pool.notna(), runs["method"]))
+
+
+def check_distinct_runs(pools: Mapping[str, str], models: Mapping[str, str]) -> None:
+    """Refuse a pool with both the checkpoint and the best model of one training, which are not independent seeds."""
+    files: dict[tuple[str, Path, str], str] = {}
+    for row in (row for row in pools if row in models):
+        path = Path(os.path.abspath(models[row]))  # noqa: PTH100 (a link keeps its own name)
+        other = files.setdefault((pools[row], path.parent, path.name.replace(".best.", ".")), models[row])
+        if other != models[row]:
+            raise ValueError(
+                f"{other} and {models[row]} come from one training run, so {pools[row]} cannot pool them as two "
+                'seeds: take one file from each run, as in "runs/*/model.best.zip"'
+            )

@@ -13,7 +13,14 @@ from gym_gcp.benchmarks.file_names import ANYTIME, CONFLICTS, CURVES, HISTORY, R
 from gym_gcp.benchmarks.reporting.anytime import front_table, summarize_history
 from gym_gcp.benchmarks.reporting.conflicts import conflict_tables, degree_sweeps, summarize_conflicts
 from gym_gcp.benchmarks.reporting.formats import Table, to_markdown
-from gym_gcp.benchmarks.reporting.pooling import Pools, check_reference, default_reference, pooled, pools_of
+from gym_gcp.benchmarks.reporting.pooling import (
+    Pools,
+    check_distinct_runs,
+    check_reference,
+    default_reference,
+    pooled,
+    pools_of,
+)
 from gym_gcp.benchmarks.reporting.statistics import RIVALS, summarize, wilcoxon_tests, with_singles_together
 from gym_gcp.benchmarks.reporting.tables import (
     ablation_table,
@@ -111,6 +118,8 @@ class Results:
         members = self.runs.reindex(columns=["method", "pool"]).dropna()
         earlier = self.record.get("pools", {}) | dict(zip(members["method"], members["pool"], strict=True))
         pools = pools_of(names, {} if pool is None else pool, earlier)
+        if pool:
+            check_distinct_runs(pools, self.record.get("settings", {}).get("models", {}))
         reference = self.record.get("reference") if reference is None else reference
         check_reference(reference, names, pools)
         runs = self.runs.assign(pool=self.runs["method"].map(pools)) if pools else self.runs

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from gym_gcp.benchmarks.reporting.formats import Measure, Table, measure
-from gym_gcp.benchmarks.reporting.statistics import are_best, difference_from, is_single, mean_and_margin
+from gym_gcp.benchmarks.reporting.statistics import RIVALS, are_best, difference_from, is_single, mean_and_margin
 from gym_gcp.benchmarks.reporting.terms import Terms
 from gym_gcp.benchmarks.running.suites import COLOR02, PAPER_METHODS
 from gym_gcp.graphs.datasets import CITATION
+from gym_gcp.graphs.splitting import SplitRule
 
 SIGNIFICANCE = 0.05
 
@@ -72,7 +73,8 @@ def summary_tables(summary: pd.DataFrame, runs: pd.DataFrame, reference: str | N
 
 
 def _means(summary: pd.DataFrame, reference: str | None, terms: Terms) -> Table:
-    header = ["graphs", "method", "colors (95%)", "deviation", "paper", f"vs {reference or 'DSATUR/RLF'} (95%)"]
+    rivals = "/".join(name.upper() for name in RIVALS if name in set(summary["method"]))
+    header = ["graphs", "method", "colors (95%)", "deviation", "paper", f"vs {reference or rivals} (95%)"]
     rows, previous = [], None
     for row in _with_best(summary, ".3f").itertuples():
         partly = f" of {row.proven}" if 0 < row.proven < row.graphs else ""
@@ -158,22 +160,22 @@ def comparison_table(summary: pd.DataFrame, terms: Terms) -> Table:
 
 
 def significance_table(tests: pd.DataFrame, reference: str, terms: Terms) -> Table:
-    """The reference against each other method. It has the form of the paper's Table 4, and does not reproduce it."""
+    """Each other method against the reference. It has the form of the paper's Table 4, and does not reproduce it."""
     groups, rows = list(tests["group"].unique()), []
     for method, own in tests.groupby("method", sort=False):
         cells = {
             row.group: measure(
-                row.difference, "+.2f", remark=f" (p={row.adjusted:.2g})" + " sig." * (row.adjusted < SIGNIFICANCE)
+                0 - row.difference, "+.2f", remark=f" (p={row.adjusted:.2g})" + " sig." * (row.adjusted < SIGNIFICANCE)
             )
             for row in own.itertuples()
         }
         rows.append([method, *(cells.get(group, "") for group in groups)])
     note = (
-        f"The mean of {reference}'s colors (or conflicts) less the method's, and the p-value of a two-sided Wilcoxon "
+        f"The mean of the method's colors (or conflicts) less {reference}'s, and the p-value of a two-sided Wilcoxon "
         f"signed-rank test over graphs, with Holm's correction for all {len(tests)} tests. Seeds are averaged first. "
         + terms.of_methods([reference, *tests["method"]])
     )
-    return Table("Significance", [f"{reference} against", *groups], rows, note)
+    return Table("Significance", [f"vs {reference}", *groups], rows, note)
 
 
 def ablation_table(curves: pd.DataFrame) -> Table:
@@ -202,6 +204,9 @@ def record_table(record: dict[str, Any]) -> Table:
     """The hardware, the versions and the settings, with a row for each model's file."""
     facts = record["hardware"] | record["versions"] | record["settings"]
     facts["reference"] = record.get("reference")
+    if facts.get("split"):
+        defaults = {"validation": SplitRule.validation, "test": SplitRule.test, "split_seed": SplitRule.seed}
+        facts |= {name: value for name, value in defaults.items() if facts.get(name) is None}
     for kind in ("model", "encoder"):
         facts |= {f"{kind} of {name}": value for name, value in facts.pop(f"{kind}s", {}).items()}
     rows = [

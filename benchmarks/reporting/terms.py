@@ -24,6 +24,7 @@ class Terms:
         self._runs = pooled(runs).reindex(columns=["group", "method", "member", "reductions", "samples"])
         self._settings = record.get("settings", {})
         self._offered = record.get("offered_terms", [])
+        self._seen = record.get("seen_graphs", {})
         self._is_first_format = record.get("format_version") == 1
 
     def of_methods(self, names: Collection[str]) -> str:
@@ -41,13 +42,14 @@ class Terms:
             for name, members in shown.groupby("method", sort=False)["member"].unique().items()
             if len(members) > 1
         ]
+        remarks = pools + self._seen_graphs(shown)
         if list(names_by_terms) == [None]:
-            return " ".join(["No method here is a policy, so reductions and samples do not apply.", *pools])
+            return " ".join(["No method here is a policy, so reductions and samples do not apply.", *remarks])
         sentences = [f"{terms}: {', '.join(names)}." for terms, names in names_by_terms.items() if terms]
         if None in names_by_terms:
             sentences.append("The other methods are not policies, so neither setting applies to them.")
         names = list(shown["method"].unique())
-        return " ".join(sentences + pools + self._models(names) + [_EXTENSION] * ("lomac" in names))
+        return " ".join(sentences + remarks + self._models(names) + [_EXTENSION] * ("lomac" in names))
 
     def _describe(self, name: str, runs: pd.DataFrame) -> str | None:
         reported = runs.dropna(subset=["reductions", "samples"])
@@ -64,6 +66,16 @@ class Terms:
         if len(variants) == 1:
             return f"With {_in_words(*variants.index[0])}"
         return "With " + "; ".join(f"{_in_words(*terms)} on {', '.join(groups)}" for terms, groups in variants.items())
+
+    def _seen_graphs(self, shown: pd.DataFrame) -> list[str]:
+        sentences = []
+        for (group, name), members in shown.groupby(["group", "method"], sort=False)["member"].unique().items():
+            if counts := {self._seen.get(group, {}).get(member, 0) for member in members} - {0}:
+                sentences.append(
+                    f"The row of {name} on {group} includes training graphs: {'a' if len(members) > 1 else 'the'} "
+                    f"model was trained or validated on {max(counts)} of them."
+                )
+        return sentences
 
     def _models(self, names: list[str]) -> list[str]:
         models, encoders = (self._settings.get(kind, {}) for kind in ("models", "encoders"))

@@ -1,6 +1,7 @@
 """From what the user names or passes as suites to `Suite` objects: their own graphs, files and folders too."""
 
 import os
+import zipfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,8 @@ from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.io.folders import is_folder_or_pattern, read_path, short_name
 from gym_gcp.problems.files import read_problem
 
+COUNTS = ("count", "large_count")
+
 
 def resolve_suites(given: Sequence[Any], options: Options) -> tuple[list[str], list[Suite]]:
     """Return what to record the arguments as, and their suites. Each data set gets a name that no other group has."""
@@ -28,16 +31,29 @@ def resolve_suites(given: Sequence[Any], options: Options) -> tuple[list[str], l
             suites += named[entry]
             continue
         graphs = _data_set(entry, options)
+        if options.split and graphs._part:
+            raise ValueError(f"{graphs.name} is already a part of a split: give the whole set, or leave out split")
         if options.split and (len(graphs) > 1 or is_folder_or_pattern(entry)):
             graphs, was_split = graphs.part(options.split, **options._split_rule()), True
         taken.add(group := unused_name(graphs.name, taken))
         names.append(os.fspath(entry) if _is_path(entry) else group)
-        suites.append(Suite({group: len(graphs)}, graphs=graphs, names_graphs=not _is_file(entry)))
+        suites.append(Suite({group: len(graphs)}, graphs=graphs, names_graphs=not _is_file(entry), part=graphs._part))
     if options.split and not was_split:
         raise ValueError("split applies to a data set: give a folder, a list of graphs, or a pattern in quotes")
     if options.problem and not any(_is_path(entry) and not _is_name(entry) for entry in given):
         raise ValueError("problem applies to your own files and folders, and none is given")
+    for name in COUNTS:
+        if getattr(options, name) and not has_spec(given):
+            raise ValueError(
+                f"{name} is the number of graphs to draw from a spec, and there is no spec among these suites"
+            )
     return names, suites
+
+
+def has_spec(given: Sequence[Any]) -> bool:
+    """Whether any of these suites draws graphs, so that the `COUNTS` apply."""
+    suites = (suite for entry in given if _is_name(entry) for suite in find_suites(entry))
+    return any(is_spec(source) for suite in suites for source in suite.sources)
 
 
 def _is_path(entry: Any) -> bool:
@@ -56,7 +72,19 @@ def _is_name(entry: Any) -> bool:
     return is_built_in or not entry or not (_is_file(entry) or is_folder_or_pattern(entry))
 
 
+def _holds_model(path: Path) -> bool:
+    if path.suffix != ".zip" or not zipfile.is_zipfile(path):
+        return path.suffix == ".safetensors"
+    with zipfile.ZipFile(path) as archive:
+        return "model.json" in archive.namelist()
+
+
 def _data_set(entry: Any, options: Options) -> GraphSet:
+    if _is_file(entry) and _holds_model(Path(entry)):
+        raise ValueError(
+            f"{entry} is a model and not a graph: give each model after its own --model, "
+            'and put a pattern in quotes, as in --model "runs/*/model.best.zip"'
+        )
     if _is_path(entry):
         graphs = read_path(entry, partial(_read_problem, options)) if options.problem else read_path(entry)
         return GraphSet(graphs, os.fspath(entry) if _is_file(entry) else short_name(entry))

@@ -13,7 +13,7 @@ from gym_gcp._utils.cores import usable_cores
 from gym_gcp._utils.interrupts import Interrupted, deferred_interrupt
 from gym_gcp._utils.progress import progress_bar
 from gym_gcp.benchmarks.file_names import TRAINED_MODEL
-from gym_gcp.benchmarks.reporting.pooling import check_reference, pools_of
+from gym_gcp.benchmarks.reporting.pooling import check_distinct_runs, check_reference, pools_of
 from gym_gcp.benchmarks.reporting.results import Results
 from gym_gcp.benchmarks.reporting.stored import from_journal
 from gym_gcp.benchmarks.running import folders
@@ -22,6 +22,7 @@ from gym_gcp.benchmarks.running.data_sets import resolve_suites
 from gym_gcp.benchmarks.running.digests import code_digest, digest, file_digest, graphs_digest
 from gym_gcp.benchmarks.running.jobs import USED_FILES, Context, Run
 from gym_gcp.benchmarks.running.journal import Journal, opened_journal
+from gym_gcp.benchmarks.running.leaks import seen_graphs
 from gym_gcp.benchmarks.running.method_state import method_digest
 from gym_gcp.benchmarks.running.options import Options
 from gym_gcp.benchmarks.running.plan import Entry, Section, plan
@@ -82,6 +83,7 @@ def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, 
             find_method(contestant.method)
     files = file_use.report() if context.watches_files else []
     sections = [_section(suite, own, options) for suite, own in zip(suites, by_suite, strict=True)]
+    comparison["seen_graphs"] = seen_graphs(sections, options)
     settings = {"suites": names, **options.settings(), **_describe(contestants)}
     record = folders.new_record(settings, {} if options.out is None else _digests(sections, contestants))
     record |= comparison
@@ -126,6 +128,7 @@ def _comparison(contestants: Mapping[str, Contestant], options: Options) -> dict
     """Return the record's entries on how to compare the rows. They decide no run, so they may change on resuming."""
     entered = {name: contestant.pool for name, contestant in contestants.items() if contestant.pool}
     pools = pools_of(contestants, {} if options.pool is None else options.pool, entered)
+    check_distinct_runs(pools, _describe(contestants)["models"])
     check_reference(options.reference, contestants, pools)
     return {"reference": options.reference, "pools": pools}
 

@@ -38,6 +38,7 @@ class Suite:
         colors: For a source whose graphs are scored by their conflicts, the number of colors.
         graphs: The graphs of the user's own data set, whose name is then the only source.
         names_graphs: Whether the rows of such graphs carry their names, where those differ, in place of numbers.
+        part: Which part of a split those graphs are, if they are one.
     """
 
     sources: dict[str, int]
@@ -58,6 +59,7 @@ class Suite:
     colors: Mapping[str, int] = field(default_factory=dict)
     graphs: Sequence[Graph] | None = None
     names_graphs: bool = False
+    part: str | None = None
 
 
 class Case(NamedTuple):

@@ -81,6 +81,7 @@ def bench_command(
     ray: Ray = None,
 ) -> None:
     """Compare methods on suites of graphs, verifying every coloring."""
+    from gym_gcp.benchmarks.running.data_sets import COUNTS, has_spec
     from gym_gcp.benchmarks.running.runner import benchmark
     from gym_gcp.benchmarks.running.suites import QUICK
 
@@ -94,7 +95,9 @@ def bench_command(
         **{"split": split, "validation": validation, "test": test, "split_seed": split_seed},
         **{"problem": problem, "commutation": commutation, "distance": distance},
     }
-    options = (QUICK if quick else {}) | {name: value for name, value in given.items() if value is not None}
+    unused = () if has_spec(suites) else COUNTS
+    preset = {name: value for name, value in QUICK.items() if quick and name not in unused}
+    options = preset | {name: value for name, value in given.items() if value is not None}
     try:
         print(benchmark(*suites, **options, out=out or "results", own_folder=out is None))
     except Interrupted as interrupt:

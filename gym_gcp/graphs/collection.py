@@ -17,8 +17,8 @@ class GraphSet(Sequence[Graph]):
 
     Args:
         source: A folder, a glob pattern, a file of one or more graphs, or a list of these and of anything that
-            `as_graph` takes. A folder includes its subfolders, but no hidden files. In a pattern, ``**`` stands
-            for any depth of folders. The files of a folder or a pattern are read in the order of their paths.
+            `as_graph` takes. A folder includes its subfolders, but no hidden files, README or the like. In a
+            pattern, ``**`` stands for any depth of folders. Files are read in the order of their paths.
         name: A name for reports. By default it is that of the folder, pattern or file.
 
     Raises:
@@ -37,9 +37,10 @@ class GraphSet(Sequence[Graph]):
         ('paths', [2, 3, 4])
     """
 
-    __slots__ = ("_graphs", "_name")
+    __slots__ = ("_graphs", "_name", "_part")
     _graphs: tuple[Graph, ...]
     _name: str
+    _part: str | None
 
     def __init__(self, source: Any, name: str | None = None) -> None:
         if name is not None and not isinstance(name, str):
@@ -52,6 +53,7 @@ class GraphSet(Sequence[Graph]):
         elif name is None:
             name = source.name if isinstance(source, GraphSet) else "graphs"
         self._name = name
+        self._part = source._part if isinstance(source, GraphSet) else None
 
     @property
     def name(self) -> str:
@@ -114,7 +116,9 @@ class GraphSet(Sequence[Graph]):
     def _named_part(self, part: str, graphs: list[Graph]) -> GraphSet:
         if not graphs:
             raise ValueError(f"the {part} part of {self.name} would be empty, since its share is 0")
-        return GraphSet(graphs, f"{self.name} ({part})")
+        named = GraphSet(graphs, f"{self.name} ({part})")
+        named._part = part
+        return named
 
     def __len__(self) -> int:
         return len(self._graphs)

@@ -8,7 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from gym_gcp import GraphSet
-from gym_gcp.agents import LOMAC
+from gym_gcp.agents import LOMAC, tune
+from gym_gcp.benchmarks import benchmark
 from gym_gcp.cli import app
 from gym_gcp.envs.source import GraphSource
 
@@ -89,3 +90,22 @@ def test_the_other_methods_hold_back_the_same_graphs(method, played):
     assert played == names(GraphSet("mine").part("train", test=0.3))
     with pytest.raises(ValueError, match="split"):
         train("--method", method, "--steps", "3", "--resume", "--test", "0.1")
+
+
+def test_a_run_without_an_update_says_so(caplog):
+    train("--graphs", "mine", "--steps", "16")
+    assert "no update" in caplog.text and "learning_starts is 1000" in caplog.text
+
+
+def test_a_benchmark_knows_the_graphs_that_a_model_has_seen(monkeypatch):
+    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+    train("--graphs", "mine", "--steps", "16", "--test", "0.2")
+    options = {"methods": ["dsatur"], "workers": 0}
+    tune("mine", "tuned.safetensors", model="model.best.zip", time_limit=0, split={"test": 0.5})
+    for file in ("model.best.zip", "tuned.safetensors"):
+        with pytest.raises(ValueError, match=r"--validation 0\.1 --test 0\.2 --split-seed 0"):
+            benchmark("mine", model=file, split="test", test=0.5, **options)
+    with pytest.raises(ValueError, match="on 3 of the 5 graphs"):
+        benchmark(GraphSet("mine").part("test", test=0.5), methods=[LOMAC.load("tuned.safetensors")])
+    assert "training graphs" not in str(benchmark("mine", model="model.zip", split="test", test=0.2, **options))
+    assert "trained or validated on 8 of them" in str(benchmark("mine", model="model.zip", **options))

@@ -109,7 +109,7 @@ def read_graphs(
         [3, 4]
     """
     options = checked_options(format, columns, separator, header, encoding, None, comments)
-    return [_logged(reading) for reading in read_file(Path(path), options, every=True)]
+    return [_logged(reading, f"{path}: ") for reading in read_file(Path(path), options, every=True)]
 
 
 def checked_options(
@@ -160,9 +160,9 @@ def read_file(path: Path, options: Options, every: bool = False) -> list[Reading
         raise (UnclearFileError(problem, *choices) if choices else ValueError(problem)) from None
 
 
-def _logged(reading: Reading) -> Graph:
+def _logged(reading: Reading, prefix: str = "") -> Graph:
     for line, text in reading.skipped_rows:
-        _LOG.warning("skipped line %d as a header: %r", line, text)
+        _LOG.warning("%sskipped line %d as a header: %r", prefix, line, text)
     return reading.graph
 
 

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.io.archives import content_suffix
 from gym_gcp.graphs.io.files import read_graphs
+
+_DOCUMENT = re.compile(r"(readme|licen[sc]e|citation|changelog)(\.(txt|md|rst|cff))?", re.IGNORECASE)
 
 
 def is_pattern(path: str | os.PathLike[str]) -> bool:
@@ -33,8 +36,8 @@ def read_path(path: str | os.PathLike[str], read: Callable[[Path], list[Graph]] 
     if not files and pattern:
         raise FileNotFoundError(f"no such graph file, and no file matches it as a pattern: {path}")
     if not files:
-        raise ValueError(f"the folder {path} has no files")
-    _refuse_strays(files, path)
+        raise ValueError(f"the folder {path} has no files of graphs")
+    _refuse_strays(files, path, root)
     return [
         graph.named((file.parent.relative_to(root) / graph.name).as_posix()) for file in files for graph in read(file)
     ]
@@ -53,7 +56,7 @@ def _root_and_pattern(path: Path) -> tuple[Path, str]:
 
 
 def _matching_files(root: Path, pattern: str) -> list[Path]:
-    """List the matching files and those below the matching folders, in order and without the hidden ones."""
+    """List the matching files and those below the matching folders, in order and without hidden files and documents."""
     found = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 (Path.glob would match hidden files)
     matches = [root / match for match in found] if pattern else [root]
     below = (
@@ -62,14 +65,19 @@ def _matching_files(root: Path, pattern: str) -> list[Path]:
         for path in folder.rglob("*")
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-    return sorted(filter(Path.is_file, {*matches, *below}), key=lambda path: path.parts)
+    files = (path for path in {*matches, *below} if path.is_file() and not _DOCUMENT.fullmatch(path.name))
+    return sorted(files, key=lambda path: path.parts)
 
 
-def _refuse_strays(files: list[Path], source: str | os.PathLike[str]) -> None:
+def _refuse_strays(files: list[Path], source: str | os.PathLike[str], root: Path) -> None:
     """Notes and saved colorings can pass for edge lists, so a file unlike the others is not trusted."""
     usual = Counter(map(content_suffix, files)).most_common(1)[0][0]
     for stray in (file for file in files if content_suffix(file) != usual):
+        graphs = [file for file in files if content_suffix(file) == usual]
+        depth = "**" if any(file.parent != root for file in graphs) else ""
+        compression = "*" if any(file.suffix.lower() != usual for file in graphs) else ""
+        pattern = Path(root, depth, f"*{usual}{compression}").as_posix()
         raise ValueError(
             f"{stray} does not end in {usual!r} like other files in {source}; move whatever is not a graph away, or "
-            f"choose the graph files with a pattern such as '*{usual}'"
+            f"choose the graph files with a pattern such as '{pattern}'"
         )

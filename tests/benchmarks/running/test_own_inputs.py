@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import gym_gcp
 from gym_gcp.agents import LOMAC
 from gym_gcp.benchmarks import Results, benchmark, read_results
+from gym_gcp.benchmarks.reporting.tables import record_table, significance_table
 from gym_gcp.benchmarks.running.entrants import file_labels
 from gym_gcp.benchmarks.running.model_objects import method_of_object
 from gym_gcp.cli import app
@@ -141,3 +142,47 @@ def test_files_are_named_by_what_tells_them_apart():
     assert file_labels(["x/a.zip", "y/b.zip"]) == ["a", "b"]
     assert file_labels(["r/gin/0/m.zip", "r/gat/0/m.zip", "r/gat/1/m.zip"]) == ["gin/0", "gat/0", "gat/1"]
     assert file_labels(["m.zip", "old/m.zip"]) == ["m.zip", "old/m.zip"]
+
+
+def test_two_files_of_one_run_are_not_two_seeds(models):
+    for name in ("model.zip", "model.best.zip"):
+        models[0].save(f"runs/0/{name}")
+    with pytest.raises(ValueError, match="one training run"):
+        bench("./quick", "--model=ours=runs/*/*.zip")
+    with pytest.raises(ValueError, match="in quotes"):
+        bench("./quick", "--model", "runs/0/model.best.zip", "runs/0/model.zip")
+
+
+def test_counts_need_a_spec():
+    for option in ("--count=2", "--large-count=2"):
+        with pytest.raises(ValueError, match="no spec"):
+            bench("./quick", option)
+    assert bench("./quick", "--quick", "--method=dsatur").runs["graph"].nunique() == 6
+
+
+def test_a_part_is_colored_as_a_list_and_not_split_again(models):
+    part = gym_gcp.GraphSet("quick").part("train")
+    assert len(models[0].color(part)) == len(part)
+    with pytest.raises(ValueError, match="already a part"):
+        benchmark(part, split="test", **DSATUR)
+
+
+def test_the_report_names_the_split_and_the_rival_and_keeps_one_sign():
+    results = benchmark("./quick", methods=["rlf", "greedy"], split="train", workers=0)
+    assert "vs RLF (95%)" in str(results)
+    assert {("test", "0.1"), ("split_seed", "0")} <= set(map(tuple, record_table(results.record).rows))
+    results = results.compared(reference="rlf")
+    ((_, cell),) = significance_table(results.tests, "rlf", results._terms).rows
+    assert cell.startswith(f"{results.summary['difference'][1]:+.2f}")
+
+
+def test_documents_are_no_graphs_and_notices_name_their_file(caplog):
+    Path("text").mkdir()
+    for name in ("README.txt", "license", "Changelog.MD"):
+        Path("text", name).write_text("my graphs\n")
+    Path("text/a.txt").write_text("source target\n0 1\n1 2\n")
+    assert [graph.name for graph in gym_gcp.GraphSet("text")] == ["a"]
+    Path("quick/notes.txt").write_text("my graphs\n")
+    with pytest.raises(ValueError, match=r"'quick/\*\.graphml'"):
+        gym_gcp.GraphSet("quick")
+    assert "a.txt: skipped line 1" in caplog.text
