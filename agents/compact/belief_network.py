@@ -19,6 +19,7 @@ from gym_gcp.agents.compact.vertex_network import log_count
 MOST_LINKS = 40_000
 """Messages pass only once the candidates' lists of rivals have no more entries than this."""
 FIRST_ROUNDS, LATER_ROUNDS = 8, 6
+"""The rounds of messages in a move. The first move that has any also sets the fields to their priors."""
 MOST_FOR_TRIANGLES = 128
 
 STANDING = 3
@@ -37,9 +38,11 @@ class Summary(NamedTuple):
     without_messages: float
 
 
+# The coefficients: of the standing in the prior and in the score, of a round of messages, and of the rest of the score.
 _PRIOR, _STANDING_SCORE = 0, STANDING
-_MASS, _MEMORY, _CROWDING, _ECHO, _RIVALS, _FREE, _FREEDOM, _FIELD, _BELIEF, _FREE_PAIRS, _RIVAL_PAIRS = range(6, 17)
-COEFFICIENTS = _RIVAL_PAIRS + 1
+_MASS, _MEMORY, _CROWDING, _ECHO = range(2 * STANDING, 2 * STANDING + 4)
+COEFFICIENTS = _ECHO + 8
+_RIVALS, _FREE, _FREEDOM, _FIELD, _BELIEF, _FREE_PAIRS, _RIVAL_PAIRS = range(_ECHO + 1, COEFFICIENTS)
 NUM_WEIGHTS = COEFFICIENTS * len(Summary._fields)
 _LARGEST_FIELD = 16
 
