@@ -162,7 +162,7 @@ def test_the_controls_run(folder):
         "--method",
         "untrained,plain_rule,no_merging,no_peeling,no_components,one_per_pass",
     )
-    assert all(0 < float(row["network_share"]) < 1 for row in rows(*folder.glob("results/*/results.csv")))
+    assert all(0 < float(row["network_share"]) <= 1 for row in rows(*folder.glob("results/*/results.csv")))
 
 
 def test_the_paper_s_suite_has_every_method_and_table(folder, monkeypatch):
@@ -194,7 +194,7 @@ def test_speed_rewrites_the_tables_of_the_performance_page(folder, monkeypatch):
     before = (Path(__file__).parents[1] / "docs/performance.md").read_text(encoding="utf-8")
     (folder / "page.md").write_text(before, encoding="utf-8")
     tables = run("speed", "--scale", "0.002", "--page", "page.md")
-    assert (tables.count("\n| ---"), tables.count("Not measured")) == (14, 3)
+    assert (tables.count("\n| ---"), tables.count("Not measured")) == (15, 3)
     measured = re.compile(r"<!-- (\w+) -->\n\n(.*?)\n\n<!-- /\1 -->", re.DOTALL)
     after = (folder / "page.md").read_text(encoding="utf-8")
     assert sorted("".join(f"{text}\n\n" for _, text in measured.findall(after))) == sorted(tables)

@@ -222,8 +222,8 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
                 for each.
 
         Returns:
-            The observations of all copies, and ``info``. It has the ``graph_index`` of each new episode, as does the
-            ``info`` of a step in which an episode begins by autoreset.
+            The observations of all copies, and ``info``. It has each copy's ``graph_index``, as does the ``info`` of
+            every step. ``_graph_index`` marks the copies whose episode has just begun.
 
         Raises:
             ValueError: If an option is unknown, a list has the wrong length, or a graph is over capacity.
@@ -290,7 +290,10 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
             if self._viewers:
                 self._viewers[env].begin(self.graph(env), single.colors(state))
         self._started = True
-        return {"graph_index": self._batch.graph_index * wanted, "_graph_index": wanted}
+        return self._graph_info(wanted)
+
+    def _graph_info(self, begun: Array) -> Info:
+        return {"graph_index": self._batch.graph_index.copy(), "_graph_index": begun}
 
     def _store(self, env: int, index: int, graph: Graph) -> None:
         if (missing := 2 * graph.num_edges - self._batch.indices.shape[1]) > 0:
@@ -338,6 +341,8 @@ class ColoringVectorEnv(VectorEnv[Observation, Array, Array]):
         for env in np.flatnonzero(~self._batch.waiting).tolist() if self._viewers else ():
             self._viewers[env].follow(single.colors(row_of(self.states, env)))
         info = self._end_episodes(terminated, terminated | truncated) if num_ended or self._any_waiting else {}
+        if "graph_index" not in info:  # TorchRL expects every step to have the keys that reset had
+            info |= self._graph_info(np.zeros(count, np.bool_))
         if entries := single.step_info(self.states):
             info |= vector_info(entries, np.ones(count, np.bool_))
         return self._observe(self.copy), rewards, terminated, truncated, info

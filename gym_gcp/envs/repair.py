@@ -96,8 +96,8 @@ class RepairEnv(ColoringEnv):
         >>> import networkx as nx
         >>> env = gym.make("gym_gcp:GraphColoring-Repair-v0", graphs=nx.path_graph(3), num_colors=2)
         >>> observation, info = env.reset(options={"coloring": [0, 0, 0]})
-        >>> info
-        {'conflicts': 2}
+        >>> info["conflicts"]
+        2
         >>> observation, reward, terminated, truncated, info = env.step(1 * 2 + 1)
         >>> reward, terminated, info["coloring"].tolist()
         (2.0, True, [0, 1, 0])

@@ -45,9 +45,8 @@ def test_a_vector_environment_reports_its_autoresets(env_id, mode):
     envs, reports = gym.make_vec(env_id, 5, autoreset_mode=mode, **ARGUMENTS), 0
     info = envs.reset(seed=0)[1]
     for _ in range(12):
-        for env in np.flatnonzero(info.get("_graph_index", [])):
-            assert is_item(envs.graph(env), info["graph_index"][env])
-            reports += 1
+        assert all(is_item(envs.graph(env), index) for env, index in enumerate(info["graph_index"]))
+        reports += info["_graph_index"].sum()
         info = envs.step(np.zeros(5, int))[4]
     assert reports >= 20
 
