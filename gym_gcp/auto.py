@@ -31,7 +31,7 @@ MAX_THREADS = 16
 """Beyond this, threads mostly wait for the GIL between turns."""
 
 _LEARNED_VERTICES, _LEARNED_DEGREE, _FAR_FROM_CLIQUE = 900, 80, 2
-_SECONDS_PER_EDGE, _SECONDS_PER_VERTEX, _SECONDS_PER_CUBE = 3e-7, 6e-5, 2e-12  # of the policy's pass, with a margin
+_SECONDS_PER_EDGE, _SECONDS_PER_VERTEX, _SECONDS_PER_CUBE = 1.5e-7, 1e-5, 2e-12  # of the policy's pass
 _BOUND_SHARE, _HEURISTICS_SHARE, _GREEDY_SHARE = 0.3, 0.8, 0.5
 _SAT_CLAUSES = 150_000
 _SAT_FIRST_CHECKS = 20_000_000
