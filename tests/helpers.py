@@ -118,3 +118,10 @@ def disk_full_at(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def as_gymnasium_reports(result):
+    """Return a vector reset or step with ``graph_index`` only where its mask is set, as Gymnasium's own form has it."""
+    info = dict(result[-1])
+    index, begun = info.pop("graph_index"), info.pop("_graph_index")
+    return *result[:-1], info | ({"graph_index": index * begun, "_graph_index": begun} if begun.any() else {})

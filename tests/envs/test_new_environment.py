@@ -13,6 +13,7 @@ import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
+from helpers import as_gymnasium_reports
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -77,7 +78,7 @@ def test_the_native_vector_form_plays_as_gymnasium_s(mode):
     np.testing.assert_equal(ours.reset(seed=1, options={"flipped": 2}), theirs.reset(seed=1, options={"flipped": 2}))
     endings = set()
     for actions in np.random.default_rng(0).integers(7, size=(80, 3)):
-        step, expected = ours.step(actions), theirs.step(actions)
+        step, expected = as_gymnasium_reports(ours.step(actions)), theirs.step(actions)
         for info in (step[4], expected[4]):
             last = info.get("final_info", info)
             if "coloring" in last:  # they fill the rows of other copies differently

@@ -4,7 +4,7 @@ import gymnasium as gym
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import CONVENTIONAL, ONE_WAY
+from helpers import CONVENTIONAL, ONE_WAY, as_gymnasium_reports
 from torch_geometric.data import Batch
 
 from gym_gcp import wrappers
@@ -91,4 +91,4 @@ def test_a_missing_key_is_named(wrapper):
 def test_gymnasium_s_own_vector_environment_is_scaled_alike(env_id):
     native, sync = (wrappers.scale_attributes(gym.make_vec(env_id, 2, mode)) for mode in (None, "sync"))
     native.reset(seed=0), sync.reset(seed=0)
-    np.testing.assert_equal(native.step([0, 1]), sync.step([0, 1]))
+    np.testing.assert_equal(as_gymnasium_reports(native.step([0, 1])), sync.step([0, 1]))
