@@ -17,7 +17,7 @@ from gym_gcp.solvers.core.clock import off_the_clock
 from gym_gcp.solvers.core.descent import MethodWithRepair, descend_with_solver, dsatur_start
 from gym_gcp.solvers.core.portfolio import Member, Portfolio
 from gym_gcp.solvers.core.request import Outcome, Request, share_of_budget
-from gym_gcp.solvers.core.task import Steps, Task
+from gym_gcp.solvers.core.task import Search, Steps, Task
 from gym_gcp.solvers.exact.refutation import backtracking_dsatur, clique_search
 from gym_gcp.solvers.exact.tiling import tiling
 from gym_gcp.solvers.local_search.memetic import head
@@ -41,28 +41,20 @@ _NEAR_CLIQUE = 0.5
 """A graph counts as shaped by its cliques if their size is at least this share of the colors that the opening needs."""
 
 _hasty_head = partial(head, moves_per_vertex=2)
-_CLIQUE_SEARCHES = (
-    Member(weighting, 4, 1e9),
-    Member(follow_shipped_rule, 2, 1e9),
-    Member(head, 2, 1e10),
-    Member(tabucol, 1, 1e10),
-    Member(partialcol, 1, 1e10),
+_TABU_SEARCHES = (head, _hasty_head, tabucol, partialcol)
+
+
+def _members(shares: dict[Search, float]) -> tuple[Member, ...]:
+    """The tabu searches make ten times as many checks in a second as the others."""
+    return tuple(Member(search, share, 1e10 if search in _TABU_SEARCHES else 1e9) for search, share in shares.items())
+
+
+_CLIQUE_SEARCHES = _members({weighting: 4, follow_shipped_rule: 2, head: 2, tabucol: 1, partialcol: 1})
+_OTHER_SEARCHES = _members(
+    {_hasty_head: 4, head: 4, follow_shipped_rule: 1, weighting: 0.3, tabucol: 0.3, partialcol: 0.5}
 )
-_OTHER_SEARCHES = (
-    Member(_hasty_head, 4, 1e10),
-    Member(head, 4, 1e10),
-    Member(follow_shipped_rule, 1, 1e9),
-    Member(weighting, 0.3, 1e9),
-    Member(tabucol, 0.3, 1e10),
-    Member(partialcol, 0.5, 1e10),
-)
-_CONFLICT_SEARCHES = (
-    Member(follow_shipped_rule, 1, 1e9),
-    Member(annealing, 2, 1e9),
-    Member(head, 1.5, 1e10),
-    Member(tabucol, 0.5, 1e10),
-    Member(metropolis, 0.5, 1e9),
-    Member(weighting, 0.5, 1e9),
+_CONFLICT_SEARCHES = _members(
+    {follow_shipped_rule: 1, annealing: 2, head: 1.5, tabucol: 0.5, metropolis: 0.5, weighting: 0.5}
 )
 _REFUTATIONS = (
     Member(backtracking_dsatur, 0.5, 5e8),

@@ -9,12 +9,11 @@ import numpy as np
 
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.compact.belief_play import fits_matrix
-from gym_gcp.agents.compact.components import largest_component
 from gym_gcp.agents.compact.improving import Replayer
 from gym_gcp.agents.compact.ways import Way
 from gym_gcp.agents.decoding.beam import heaviest_class
 from gym_gcp.agents.decoding.decoder import ALL_SHORTCUTS, NO_SHORTCUTS, decode
-from gym_gcp.agents.decoding.methods import WithinBudget, decode_one, requested_network
+from gym_gcp.agents.decoding.methods import WithinBudget, decode_as_requested, outcomes, requested_network
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.torch_runtime import one_thread
 from gym_gcp.agents.views.classes import ENDGAME_DEGREE
@@ -120,20 +119,14 @@ def _rank(colors: Array) -> tuple[int, int]:
     return len(sizes), -int(sizes @ sizes)
 
 
-def _way_of(network: QNetwork, graph: Graph, request: Request) -> Way:
-    """Return how the pass played the graph's largest component."""
-    if network.compact is None or not request.reductions or not (largest := largest_component(graph)):
-        return Way.PSEUDONODES
-    return Way(network.compact.choose(largest.features[None], largest.open_ways[None])[0])
-
-
 @one_thread()
 def lomac_anytime(graph: Graph, request: Request) -> Outcome:
     """The network's pass, improved with the same network until the budget ends or the lower bound is met."""
     network = requested_network(request)
-    first, first_seconds = decode_one(network, graph, request), request.seconds
+    decoded = decode_as_requested(network, [graph], request)
+    first, first_seconds = outcomes(decoded, request)[0], request.seconds
     improver, has_time = _Improver(network, graph, request, first), request.time_limit * _BEAM_SHARE
-    way = None if improver.is_over() else _way_of(network, graph, request)
+    way = None if improver.is_over() else decoded.largest_way
     if way is Way.VERTICES and network.compact:
         improver.replay_vertices(network.compact.weights(way))
     if (_FIRST_BEAM_PASSES + 1) * first_seconds < has_time and not network.view.uses_rewards:

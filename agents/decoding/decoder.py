@@ -28,6 +28,7 @@ BATCH_VERTICES = 8192
 """States are decoded together up to this many vertices, which keeps a batch in the processor's cache."""
 
 _REHEARSALS = "gym_gcp.agents.views.rehearsals:filling_classes", "gym_gcp.agents.views.rehearsals:opening_classes"
+_COMPACT_REHEARSALS = "gym_gcp.agents.compact.rehearsals:beliefs", "gym_gcp.agents.compact.rehearsals:vertices"
 
 
 class Scorer(Protocol):
@@ -70,15 +71,18 @@ NO_SHORTCUTS = Shortcuts(merge=False, peel=False, split=False, stride=0, way=Way
 
 
 class Decoded(NamedTuple):
-    """For each graph, its colors, how many of its vertices were the network's choice, and a lower bound or 0."""
+    """For each graph, its colors, how many of its vertices were the network's choice, and a lower bound or 0.
+
+    ``largest_way`` is how the largest component of them all was played.
+    """
 
     colors: list[Array]
     chosen: Array
     bounds: Array
+    largest_way: Way = Way.PSEUDONODES
 
 
 @one_thread()
-@compiling_ahead(_REHEARSALS)
 def decode(
     scorer: Scorer,
     graphs: Sequence[Graph],
@@ -90,14 +94,28 @@ def decode(
     samples = check_integer("samples", samples, 1, 1 << 16)
     if not graphs:
         return Decoded([], np.empty(0), np.empty(0))
+    compact = None if shortcuts.way is Way.PSEUDONODES else scorer.compact
+    with compiling_ahead(_REHEARSALS if compact is None else _COMPACT_REHEARSALS + _REHEARSALS):
+        return _decode(scorer, compact, graphs, samples, seed, shortcuts)
+
+
+def _decode(
+    scorer: Scorer,
+    compact: CompactNetworks | None,
+    graphs: Sequence[Graph],
+    samples: int,
+    seed: int | None,
+    shortcuts: Shortcuts,
+) -> Decoded:
     reduction = reduce_graphs(graphs, shortcuts.merge, shortcuts.peel, shortcuts.split)
     generator = np.random.default_rng(seed)
     sizes = np.diff(reduction.starts)
     best, fewest, chosen = np.empty(reduction.starts[-1], np.int32), sizes + (1 << 40), np.zeros_like(sizes)
-    left = np.ones(len(sizes), np.bool_)
-    if scorer.compact is not None and shortcuts.way is not Way.PSEUDONODES:
-        left = ~_play_compact(scorer.compact, reduction, samples, seed, shortcuts.way, best)
-        chosen[~left] = sizes[~left]
+    ways = np.full(len(sizes), Way.PSEUDONODES)
+    if compact is not None:
+        ways = _play_compact(compact, reduction, samples, seed, shortcuts.way, best)
+    left = ways == Way.PSEUDONODES
+    chosen[~left] = sizes[~left]
     component_of = np.repeat(np.flatnonzero(left), samples)
     temperatures = np.tile(sample_temperatures(samples), left.sum())
     batch_of = offsets(sizes[component_of])[:-1] // BATCH_VERTICES
@@ -114,13 +132,14 @@ def decode(
     colors = reduction.restore(colors)
     graph_of = np.searchsorted(reduction.graph_starts, reduction.vertices[reduction.starts[:-1]], side="right") - 1
     choices = np.bincount(graph_of, chosen, len(graphs))
-    return Decoded(np.split(colors, reduction.graph_starts[1:-1]), choices, reduction.lower_bounds)
+    largest_way = Way(ways[sizes.argmax()]) if len(sizes) else Way.PSEUDONODES
+    return Decoded(np.split(colors, reduction.graph_starts[1:-1]), choices, reduction.lower_bounds, largest_way)
 
 
 def _play_compact(
     compact: CompactNetworks, reduction: Reduction, samples: int, seed: int | None, way: Way | None, colors: Array
 ) -> Array:
-    """Write the ``colors`` of the components that a compact network plays, and return which those are."""
+    """Write the ``colors`` of the components that a compact network plays, and return each component's way."""
     indptr, indices, starts, needed = reduction.indptr, reduction.indices, reduction.starts, reduction.needed
     (traits, features), possible = survey(indptr, indices, starts, needed), open_ways(indptr, starts)
     ways = compact.choose(features, possible) if way is None else np.where(possible[:, way], way, Way.PSEUDONODES)
@@ -131,7 +150,7 @@ def _play_compact(
             low, high, at_least = starts[component], starts[component + 1], needed[component]
             play = partial(network.play, indptr[low : high + 1], indices, traits[low:high], at_least, weights)
             colors[low:high] = min((play(temperature, random) for temperature in temperatures), key=np.max)
-    return np.asarray(ways != Way.PSEUDONODES)
+    return ways
 
 
 def _run(

@@ -9,7 +9,7 @@ from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.checks import check_integer
 from gym_gcp._utils.interrupts import Interrupted, deferred_interrupt
 from gym_gcp.agents import model_files
-from gym_gcp.agents.decoding.decoder import ALL_SHORTCUTS, NO_SHORTCUTS, Scorer, Shortcuts, decode
+from gym_gcp.agents.decoding.decoder import ALL_SHORTCUTS, NO_SHORTCUTS, Decoded, Scorer, Shortcuts, decode
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.torch_runtime import find_device
 from gym_gcp.agents.views.rows import Rows
@@ -48,11 +48,6 @@ class WithinBudget:
         return self._network.scores(rows)
 
 
-def lomac_in_time(graph: Graph, request: Request) -> Array:
-    """The network's pass, or ``TimeoutError`` once the request's budget is spent."""
-    return decode_one(WithinBudget(requested_network(request), request), graph, request).colors
-
-
 def requested_network(request: Request, shipped: Path = model_files.PRETRAINED) -> QNetwork:
     """Return the network in the request's model file, or else the shipped one, on the request's device."""
     if request.model is None and request.encoder_class is not None:
@@ -69,13 +64,21 @@ def _reader(encoder_class: type | str | None, device: str) -> Callable[[Path], Q
 
 def decode_one(scorer: Scorer, graph: Graph, request: Request, shortcuts: Shortcuts = ALL_SHORTCUTS) -> Outcome:
     """Decode a graph with ``shortcuts``, or with none if the request turns the reductions off."""
-    return _outcomes(scorer, [graph], request, shortcuts)[0]
+    return outcomes(decode_as_requested(scorer, [graph], request, shortcuts), request)[0]
 
 
-def _outcomes(scorer: Scorer, graphs: Sequence[Graph], request: Request, shortcuts: Shortcuts) -> list[Outcome]:
-    decoded = decode(scorer, graphs, request.samples, request.seed, shortcuts if request.reductions else NO_SHORTCUTS)
+def decode_as_requested(
+    scorer: Scorer, graphs: Sequence[Graph], request: Request, shortcuts: Shortcuts = ALL_SHORTCUTS
+) -> Decoded:
+    """Decode with the request's samples, seed and reductions."""
+    return decode(scorer, graphs, request.samples, request.seed, shortcuts if request.reductions else NO_SHORTCUTS)
+
+
+def outcomes(decoded: Decoded, request: Request) -> list[Outcome]:
+    """Return what a method answers for each decoded graph."""
     facts = terms(request.reductions, request.samples)
-    return [Outcome(colors, int(bound), int(chosen), facts) for colors, chosen, bound in zip(*decoded, strict=True)]
+    by_graph = zip(decoded.colors, decoded.chosen, decoded.bounds, strict=True)
+    return [Outcome(colors, int(bound), int(chosen), facts) for colors, chosen, bound in by_graph]
 
 
 def color_with(player: QNetwork | Method, graphs: Any, samples: int, seed: int | None, reductions: bool) -> Any:
@@ -90,9 +93,9 @@ def color_with(player: QNetwork | Method, graphs: Any, samples: int, seed: int |
         if isinstance(player, QNetwork):
             batch = {index: graph for index, graph in enumerate(converted) if not (graph.fixed or graph.allowed)}
             started = solving_clock()
-            outcomes = _outcomes(player, list(batch.values()), request, ALL_SHORTCUTS)
+            answers = outcomes(decode_as_requested(player, list(batch.values()), request), request)
             seconds = (solving_clock() - started) / max(len(batch), 1)
-            for (index, graph), outcome in zip(batch.items(), outcomes, strict=True):
+            for (index, graph), outcome in zip(batch.items(), answers, strict=True):
                 results[index] = build_coloring(graph, outcome, seconds)
         in_order = [results.get(index) or run_method(method, graph, request) for index, graph in enumerate(converted)]
     if stop.is_set():

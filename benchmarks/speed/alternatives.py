@@ -10,8 +10,9 @@ from typing import Any
 
 import pandas as pd
 
+from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.cores import usable_cores
-from gym_gcp.agents.decoding.methods import lomac_in_time
+from gym_gcp.agents.decoding.methods import WithinBudget, decode_one, requested_network
 from gym_gcp.benchmarks.reporting.formats import markdown
 from gym_gcp.benchmarks.running.suites import SUITES, Case, cases
 from gym_gcp.benchmarks.speed import Conditions
@@ -22,7 +23,7 @@ from gym_gcp.solvers.core.request import Method, Request
 
 LIMITS = (0.1, 1.0, 10.0)
 ONE_PASS_SHARE = 1 / 3
-_ONE_PASS: tuple[str | Method, ...] = ("greedy", "largest_first", "smallest_last", "dsatur", "rlf", lomac_in_time)
+_HEURISTICS = ("greedy", "largest_first", "smallest_last", "dsatur", "rlf")
 _SEARCHES = ("learned_search", "head", "weighting", "tabucol", "partialcol")
 
 
@@ -34,8 +35,14 @@ def _groups(scale: float) -> Iterator[tuple[str, Case]]:
         yield "extreme", Case(name, name, build(max(int(EDGES[-1] * scale), 50)))
 
 
+def _policy_in_time(graph: Graph, request: Request) -> Array:
+    """The network's pass, or ``TimeoutError`` once the request's budget is spent."""
+    return decode_one(WithinBudget(requested_network(request), request), graph, request).colors
+
+
 def _one_passes(graph: Graph, seconds: float) -> Iterator[tuple[int, float]]:
-    for method in _ONE_PASS:
+    methods: list[str | Method] = [*_HEURISTICS, _policy_in_time]
+    for method in methods:
         with contextlib.suppress(TimeoutError):
             result = color(graph, method, seconds)
             yield result.num_colors, result.seconds

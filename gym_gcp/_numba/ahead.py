@@ -20,49 +20,39 @@ for name in sys.argv[2:]:
 """
 
 
-class _Helpers:
-    """Starts the processes for the blocks that are open, once a kernel turns out to be missing from the cache.
-
-    Each rehearsal is tried once in a process. Whatever goes wrong, the caller compiles the kernels itself.
-    """
-
-    def __init__(self) -> None:
-        self._blocks: dict[int, tuple[Sequence[str], list[subprocess.Popen[bytes]]]] = {}
-        self._tried: set[str] = set()
-
-    @contextlib.contextmanager
-    def block(self, rehearsals: Sequence[str]) -> Iterator[None]:
-        processes: list[subprocess.Popen[bytes]] = []
-        self._blocks[id(processes)] = rehearsals, processes
-        try:
-            yield
-        finally:
-            del self._blocks[id(processes)]
-            for process in processes:
-                process.kill()
-                process.wait()
-
-    def on_compile(self, function: Any) -> None:
-        for rehearsals, processes in list(self._blocks.values()) if is_kernel(function) else ():
-            new = [name for name in rehearsals if name not in self._tried]
-            self._tried.update(new)
-            count = min(usable_cores() - 1, len(new)) if cache_root() and not hasattr(sys, "frozen") else 0
-            quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            with contextlib.suppress(OSError, TypeError, ValueError):
-                for first in range(count):
-                    command = [sys.executable, "-Pc", _PROGRAM, json.dumps(sys.path, default=str), *new[first::count]]
-                    processes.append(subprocess.Popen(command, **quiet))  # type: ignore[call-overload]
-
-
-_HELPERS = _Helpers()
-listen("numba:compile", _HELPERS.on_compile)
+_OPEN_BLOCKS: dict[int, tuple[Sequence[str], list[subprocess.Popen[bytes]]]] = {}
+_TRIED: set[str] = set()
 
 
 @contextlib.contextmanager
 def compiling_ahead(rehearsals: Sequence[str]) -> Iterator[None]:
     """If this block has to compile a kernel, call these ``module:function`` names on the other cores until it ends.
 
-    A *rehearsal* runs some kernels on a tiny input, with the types that they will get later in the block.
+    A *rehearsal* runs some kernels on a tiny input, with the types that they will get later in the block. Each is
+    tried once in a process. Whatever goes wrong, the caller compiles the kernels itself.
     """
-    with _HELPERS.block(rehearsals):
+    processes: list[subprocess.Popen[bytes]] = []
+    _OPEN_BLOCKS[id(processes)] = rehearsals, processes
+    try:
         yield
+    finally:
+        del _OPEN_BLOCKS[id(processes)]
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def _start_helpers(function: Any) -> None:
+    """A kernel has turned out to be missing from the cache, so start the processes for the blocks that are open."""
+    for rehearsals, processes in list(_OPEN_BLOCKS.values()) if is_kernel(function) else ():
+        new = [name for name in rehearsals if name not in _TRIED]
+        _TRIED.update(new)
+        count = min(usable_cores() - 1, len(new)) if cache_root() and not hasattr(sys, "frozen") else 0
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with contextlib.suppress(OSError, TypeError, ValueError):
+            for first in range(count):
+                command = [sys.executable, "-Pc", _PROGRAM, json.dumps(sys.path, default=str), *new[first::count]]
+                processes.append(subprocess.Popen(command, **quiet))  # type: ignore[call-overload]
+
+
+listen("numba:compile", _start_helpers)

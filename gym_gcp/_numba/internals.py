@@ -7,10 +7,25 @@ no substitute, so it keeps to what Numba's guide to extensions documents.
 import contextlib
 import pickle
 from collections.abc import Callable, Sequence
+from functools import cache
+from operator import attrgetter
 from typing import Any, Protocol
 
 import numba
 from llvmlite import ir
+
+_PARTS_FOR_LINKING = (
+    "base.BaseContext.insert_user_function",
+    "codegen.CPUCodeLibrary._finalize_final_module",
+    "codegen.CPUCodeLibrary._finalized",
+    "codegen.CPUCodeLibrary._optimize_final_module",
+    "compiler.Compiler.compile_extra",
+    "compiler.Flags.no_compile",
+    "cpu.CPUTargetOptions.no_cpython_wrapper",
+    "dispatcher.Dispatcher.add_overload",
+    "dispatcher.Dispatcher.get_call_template",
+    "dispatcher.Dispatcher.get_overload",
+)
 
 
 class Store(Protocol):
@@ -99,3 +114,48 @@ class _StoreAdapter:
 def _key(signature: Any, codegen: Any) -> str:
     """Name the argument types, and the system and processor that the machine code is for."""
     return f"{signature} {codegen.magic_tuple()}"
+
+
+def compile_within_callers(dispatcher: Any) -> None:
+    """Make compiled callers link in this function's intermediate code, and make machine code of it as their own.
+
+    Numba would also wrap each callee for Python, optimize it and make machine code of it, and then do the last two
+    again inside every caller.
+    """
+    if compiler := _linking_compiler():
+        callee = cache(lambda: _as_callee(dispatcher, compiler))
+        dispatcher.get_call_template = lambda *call: callee().get_call_template(*call)
+        dispatcher.get_overload = lambda types: (callee(), tuple(types))
+
+
+def _as_callee(dispatcher: Any, compiler: type) -> Any:
+    options = {**dispatcher.targetoptions, "no_cpython_wrapper": True}
+    callee = numba.jit(pipeline_class=compiler, **options)(dispatcher.py_func)
+
+    def register(compiled: Any) -> None:
+        """With no entry point to go by, callers find the code under the key that ``get_overload`` gives them."""
+        types = tuple(compiled.signature.args)
+        callee.overloads[types] = compiled
+        callee.targetctx.insert_user_function((callee, types), compiled.fndesc, [compiled.library])
+
+    callee.add_overload = register
+    return callee
+
+
+@cache
+def _linking_compiler() -> type | None:
+    """Return a compiler that stops at the intermediate code, or ``None`` if this Numba lacks a part of it."""
+    try:
+        attrgetter(*_PARTS_FOR_LINKING)(numba.core)
+    except AttributeError:
+        return None
+
+    class LinkingCompiler(numba.core.compiler.Compiler):  # type: ignore[misc]
+        def compile_extra(self, function: Any) -> Any:
+            library = self.state.library = self.state.targetctx.codegen().create_library(function.__name__)
+            library._optimize_final_module = lambda: None
+            library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+            self.state.flags.no_compile = True
+            return super().compile_extra(function)
+
+    return LinkingCompiler

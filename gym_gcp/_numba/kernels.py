@@ -9,7 +9,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from gym_gcp._numba.cache import cache_on_disk
-from gym_gcp._numba.internals import listen, supported_options, without_reference_counts
+from gym_gcp._numba.internals import compile_within_callers, listen, supported_options, without_reference_counts
 
 int64 = cast(Callable[[Any], int], np.int64)
 """Widen a kernel's argument. Numba compiles a callee again for each literal and each narrower type."""
@@ -26,6 +26,7 @@ def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> 
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if dispatcher is not function:  # NUMBA_DISABLE_JIT leaves it as it is
         cache_on_disk(dispatcher, function)
+        compile_within_callers(dispatcher)
         _KERNELS[id(dispatcher)] = dispatcher
     return cast(Function, dispatcher)
 

@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
+from gym_gcp import auto
 from gym_gcp._numba import ahead
 from gym_gcp._numba.kernels import kernel
+from gym_gcp.agents.decoding import decoder
 
 SAME_TYPES = """
 import pkgutil, sys
@@ -18,15 +20,21 @@ for name in sys.argv[2:]:
 assert "torch" not in sys.modules
 before = {own: len(own.signatures) for own in _KERNELS.values() if own.signatures}
 graph = gym_gcp.load_dataset("queen8_8")
-gym_gcp.color(graph, "lomac", reductions=False) if sys.argv[1] == "lomac" else gym_gcp.color(graph, max_checks=10**9)
+eval(f"gym_gcp.color({sys.argv[1]})")
 assert before and [own for own, count in before.items() if len(own.signatures) > count] == []
 """
 
 
-@pytest.mark.parametrize(("method", "module"), [("auto", "gym_gcp.auto"), ("lomac", "gym_gcp.agents.decoding.decoder")])
-def test_a_rehearsal_compiles_what_the_method_needs(method, module):
-    rehearsals = pytest.importorskip(module)._REHEARSALS
-    subprocess.run([sys.executable, "-c", SAME_TYPES, method, *rehearsals], check=True, timeout=600)
+@pytest.mark.parametrize(
+    ("arguments", "rehearsals"),
+    [
+        ("graph, max_checks=10**9", auto._REHEARSALS),
+        ("graph, 'lomac', reductions=False", decoder._REHEARSALS),
+        ("graph, 'lomac'), gym_gcp.color(gym_gcp.load_dataset('myciel5'), 'lomac'", decoder._COMPACT_REHEARSALS),
+    ],
+)
+def test_a_rehearsal_compiles_what_the_method_needs(arguments, rehearsals):
+    subprocess.run([sys.executable, "-c", SAME_TYPES, arguments, *rehearsals], check=True, timeout=600)
 
 
 @pytest.mark.parametrize("cores", [1, 2, 8])
@@ -35,7 +43,7 @@ def test_helpers_start_at_the_first_compilation_and_end_with_the_block(tmp_path,
     started, popen, offset = [], subprocess.Popen, cores
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(ahead, "usable_cores", lambda: cores)
-    monkeypatch.setattr(ahead._HELPERS, "_tried", set())
+    monkeypatch.setattr(ahead, "_TRIED", set())
     monkeypatch.setattr(
         subprocess, "Popen", lambda *given, **named: started.append(popen(*given, **named)) or started[-1]
     )

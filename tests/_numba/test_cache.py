@@ -61,14 +61,22 @@ def test_changing_a_callee_in_another_file_recompiles_its_caller(package, statem
     assert run(package) == "2 0"
 
 
+def test_a_callee_gets_machine_code_of_its_own_only_when_python_calls_it(package):
+    code = "from gym_gcp.caller import *; print(outer(), len(inner.signatures), inner(), len(inner.signatures))"
+    assert run(package, code) == "1 0 1 1"
+    without_linking = "import gym_gcp._numba.internals as i; i._PARTS_FOR_LINKING += ('gone',); "
+    assert run(package, without_linking + code, NUMBA_CACHE_DIR=str(package / "other")) == "1 1 1 1"
+
+
 def test_a_damaged_file_is_compiled_again_and_replaced(package):
-    assert run(package) == "1 0"
+    assert run(package, CALL + "; from gym_gcp.caller import inner; inner()") == "1 0"
     truncated, flipped = sorted(package.parent.glob("cache/*/*.kernel"), reverse=True)
     truncated.write_bytes(truncated.read_bytes()[:500])
     content = bytearray(flipped.read_bytes())
     content[len(content) // 2] ^= 1
     flipped.write_bytes(content)
-    assert [run(package), run(package)] == ["1 0", "1 1"]
+    both = CALL + "; from gym_gcp.caller import inner; print(inner(), len(inner.stats.cache_hits))"
+    assert [run(package, both), run(package, both)] == ["1 0\n1 0", "1 1\n1 1"]
 
 
 def test_processes_that_compile_at_once_keep_every_version_apart(package):

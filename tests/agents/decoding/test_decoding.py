@@ -26,7 +26,7 @@ def counts(colorings):
 )
 def test_every_shortcut_gives_proper_colorings(originals, shortcuts, samples):
     batch = [as_graph(graph) for graph in originals]
-    colors, chosen, _ = decode(NETWORK, batch, samples, shortcuts=shortcuts)
+    colors, chosen, *_ = decode(NETWORK, batch, samples, shortcuts=shortcuts)
     for graph, array, choices in zip(batch, colors, chosen, strict=True):
         assert verify(graph, array).tolist() == array.tolist()
         assert 0 <= choices <= graph.num_vertices
