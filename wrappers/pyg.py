@@ -42,9 +42,6 @@ def to_pyg(observation: Mapping[str, Any], env: Any = None) -> Any:
     """
     import torch
 
-    with importing_pyg():
-        from torch_geometric.data import Batch
-
     if not hasattr(observation, "keys"):
         raise ValueError(f"expected the environment's observation, a dict, not a {type(observation).__name__}")
     keys = list(observation.keys())
@@ -59,10 +56,7 @@ def to_pyg(observation: Mapping[str, Any], env: Any = None) -> Any:
     if vertices.ndim != 3 or edges.ndim != 3 or edges.shape[::2] != (len(vertices), 2) or not len(vertices):
         shapes = f"{tuple(vertices.shape)} and {tuple(edges.shape)}"
         raise ValueError(f"vertices and edges must have the shapes (B, N, features) and (B, edges, 2), not {shapes}")
-    sizes = kind.count_vertices(parts)
-    rows = [dict(zip(parts, row, strict=True)) for row in zip(*parts.values(), strict=True)]
-    graphs = zip(rows, sizes.tolist(), _edge_indices(edges, sizes, vertices.shape[1]), strict=True)
-    return Batch.from_data_list([as_data(kind, row, int(size), edge_index) for row, size, edge_index in graphs])
+    return _as_batch(kind, parts, edges)
 
 
 def as_data(kind: type[ColoringEnv], parts: dict[str, Any], size: int, edge_index: Any) -> Any:
@@ -70,27 +64,57 @@ def as_data(kind: type[ColoringEnv], parts: dict[str, Any], size: int, edge_inde
     with importing_pyg():
         from torch_geometric.data import Data
 
-    rows, fields = len(parts["vertices"]), {}
-    for key, part in parts.items():
-        if key in kind.vertex_keys:
-            fields[key] = (part if len(part) == rows else part.reshape(rows, -1))[:size]
-        else:
-            fields[key] = part[None]
-    fields["action_mask"] = fields["action_mask"] > 0
-    return Data(x=fields.pop("vertices"), edge_index=edge_index, **fields)
+    fields = _without_padding(kind, {key: part[None] for key, part in parts.items()}, (0, slice(size)))
+    return Data(edge_index=edge_index, **fields)
 
 
-def _edge_indices(edges: Any, sizes: Any, rows: int) -> Any:
-    """Return each graph's edges in both directions, sorted."""
+def _as_batch(kind: type[ColoringEnv], parts: dict[str, Any], edges: Any) -> Any:
+    """Return what ``Batch.from_data_list`` would, without making a ``Data`` for each graph."""
     import torch
 
-    real = edges[..., 0] != edges[..., 1]  # padding is (-1, -1), and TorchRL blanks a last observation with zeros
-    graph, pairs = real.nonzero()[:, 0], edges[real]
-    if (sizes > rows).any() or ((pairs < 0) | (pairs >= sizes[graph, None])).any():
+    with importing_pyg():
+        from torch_geometric.data import Batch
+        from torch_geometric.utils import cumsum
+
+    sizes, rows = kind.count_vertices(parts).long(), parts["vertices"].shape[1]
+    is_edge = edges[..., 0] != edges[..., 1]  # padding is (-1, -1), and TorchRL blanks a last observation with zeros
+    if (sizes > rows).any() or (((edges < 0) | (edges >= sizes[:, None, None])) & is_edge[..., None]).any():
         raise ValueError("the observation's edges and vertices do not agree: a wrapper may have changed them")
-    both = torch.cat([pairs, pairs.flip(1)])
-    order = ((graph.repeat(2) * rows + both[:, 0]) * rows + both[:, 1]).argsort()
-    return both[order].T.split((2 * real.sum(1)).tolist(), dim=1)
+    starts, graphs = cumsum(sizes), torch.arange(len(sizes) + 1, device=edges.device)
+    real = (torch.arange(rows, device=edges.device) < sizes[:, None]).nonzero(as_tuple=True)
+    fields = _without_padding(kind, parts, real)
+    edge_index = _in_both_directions((edges + starts[:-1, None, None]).flatten(0, 1), is_edge.flatten())
+    batch = Batch(edge_index=edge_index, batch=real[0], ptr=starts, **fields)
+    # Indexing a batch reads where each graph's part of a field starts, and what was added to its values.
+    slices = {key: starts if key == "x" or key in kind.vertex_keys else graphs for key in fields}
+    batch._slice_dict = {key: own.cpu() for key, own in (slices | {"edge_index": cumsum(2 * is_edge.sum(1))}).items()}
+    batch._inc_dict = dict.fromkeys(fields, torch.zeros(len(sizes), dtype=torch.long)) | {
+        "edge_index": starts[:-1].cpu()
+    }
+    return batch
+
+
+def _without_padding(kind: type[ColoringEnv], parts: dict[str, Any], real: tuple[Any, Any]) -> dict[str, Any]:
+    """Return the fields of a batch of tensors. ``real`` indexes the observations and their real vertices."""
+    graphs, rows = parts["vertices"].shape[:2]
+    fields = dict(parts)
+    for key in kind.vertex_keys:
+        fields[key] = (parts[key] if parts[key].shape[1] == rows else parts[key].reshape(graphs, rows, -1))[real]
+    fields["action_mask"] = fields["action_mask"] > 0
+    return {"x": fields.pop("vertices"), **fields}
+
+
+def _in_both_directions(pairs: Any, is_edge: Any) -> Any:
+    """Return the edges among (pairs, 2) as a sorted ``edge_index``."""
+    import torch
+
+    first, second = pairs.T
+    keys = torch.cat([(first << 32 | second).masked_select(is_edge), (second << 32 | first).masked_select(is_edge)])
+    if keys.is_cpu:
+        keys.numpy().sort()  # many times as fast as PyTorch's
+    else:
+        keys = keys.sort().values
+    return torch.stack([keys >> 32, keys & 0xFFFFFFFF])
 
 
 def _class_with_keys(keys: Collection[str]) -> type[ColoringEnv]:

@@ -21,7 +21,8 @@ from gym_gcp.solvers.selection.selector import describe
 USED_FILES = "used files"
 """The entry of a run's result that lists the files which a user's method opened."""
 EXACT_VERTICES = 100
-EXACT_CHECKS = 1_000_000_000
+EXACT_CHECKS = {"backtracking_dsatur": 100_000_000, "cp_sat": 1_000_000_000}
+"""The budget of each exact search, in turn. The first settles most small graphs in a tenth of the second's time."""
 
 
 @dataclass
@@ -45,14 +46,14 @@ def _warm_up(method: str, model: str | None, encoder_class: type | str | None, d
 
 @dataclass(frozen=True)
 class FindOptimum:
-    """Try to prove a graph's chromatic number: by CP-SAT on a small graph, and on a large one by the bounds alone."""
+    """Try to prove a graph's chromatic number: by exact searches if it is small, and else by the bounds alone."""
 
     graph: Graph
 
     def __call__(self, _: object) -> dict[str, Any]:
-        checks = EXACT_CHECKS if self.graph.num_vertices <= EXACT_VERTICES else 0
-        result = color(self.graph, "cp_sat", max_checks=checks)
-        return {"optimum": result.num_colors} if result.optimal else {}
+        searches = EXACT_CHECKS if self.graph.num_vertices <= EXACT_VERTICES else {"backtracking_dsatur": 0}
+        results = (color(self.graph, method, max_checks=checks) for method, checks in searches.items())
+        return next(({"optimum": result.num_colors} for result in results if result.optimal), {})
 
 
 @dataclass(frozen=True)
