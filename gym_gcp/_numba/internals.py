@@ -19,9 +19,9 @@ _PARTS_FOR_LINKING = (
     "codegen.CPUCodeLibrary._finalize_final_module",
     "codegen.CPUCodeLibrary._finalized",
     "codegen.CPUCodeLibrary._optimize_final_module",
-    "compiler.Compiler.compile_extra",
+    "compiler.Compiler.define_pipelines",
     "compiler.Flags.no_compile",
-    "cpu.CPUTargetOptions.no_cpython_wrapper",
+    "compiler.Flags.no_cpython_wrapper",
     "dispatcher.Dispatcher.add_overload",
     "dispatcher.Dispatcher.get_call_template",
     "dispatcher.Dispatcher.get_overload",
@@ -129,8 +129,7 @@ def compile_within_callers(dispatcher: Any) -> None:
 
 
 def _as_callee(dispatcher: Any, compiler: type) -> Any:
-    options = {**dispatcher.targetoptions, "no_cpython_wrapper": True}
-    callee = numba.jit(pipeline_class=compiler, **options)(dispatcher.py_func)
+    callee = numba.jit(pipeline_class=compiler, **dispatcher.targetoptions)(dispatcher.py_func)
 
     def register(compiled: Any) -> None:
         """With no entry point to go by, callers find the code under the key that ``get_overload`` gives them."""
@@ -151,11 +150,12 @@ def _linking_compiler() -> type | None:
         return None
 
     class LinkingCompiler(numba.core.compiler.Compiler):  # type: ignore[misc]
-        def compile_extra(self, function: Any) -> Any:
-            library = self.state.library = self.state.targetctx.codegen().create_library(function.__name__)
+        def define_pipelines(self) -> Any:
+            library = self.state.library = self.state.targetctx.codegen().create_library("callee")
             library._optimize_final_module = lambda: None
             library._finalize_final_module = lambda: setattr(library, "_finalized", True)
-            self.state.flags.no_compile = True
-            return super().compile_extra(function)
+            # Set any earlier, the flags would pass to Numba's own functions, which would all compile a second time.
+            self.state.flags.no_compile = self.state.flags.no_cpython_wrapper = True
+            return super().define_pipelines()
 
     return LinkingCompiler

@@ -54,7 +54,7 @@ def test_the_batch_is_the_one_that_pyg_would_collate(env_id):
     batch = to_pyg(gym.make_vec(env_id, 5, graphs="er:n=3..12,p=0.3").reset(seed=0)[0])
     collated = type(batch).from_data_list(batch.to_data_list())
     assert {key: part.tolist() for key, part in batch} == {key: part.tolist() for key, part in collated}
-    assert (batch.num_graphs, len(batch[1:3]), batch.clone()[-1].num_nodes) == (5, 2, collated[4].num_nodes)
+    assert (batch.num_graphs, len(batch[1:3]), batch.clone()[4].num_nodes) == (5, 2, collated[4].num_nodes)
 
 
 def test_gradients_reach_the_observation_and_arrays_are_not_shared():
