@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -15,34 +15,31 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import GymEnv, MaybeCallback, RolloutReturn
-from stable_baselines3.common.utils import update_learning_rate
 
 from gym_gcp._utils.arrays import Array
 from gym_gcp._utils.checks import check_choice, check_flag, check_integer
 from gym_gcp._utils.interrupts import Interrupted, deferred_interrupt
 from gym_gcp.agents import model_files
 from gym_gcp.agents.decoding.methods import color_with
+from gym_gcp.agents.lomac import logs
 from gym_gcp.agents.lomac import model_files as lomac_files
-from gym_gcp.agents.lomac.averaging import AVERAGED_EVERY, WeightAverage
+from gym_gcp.agents.lomac.averaging import WeightAverage
 from gym_gcp.agents.lomac.episode_log import EpisodeLog
-from gym_gcp.agents.lomac.hyperparameters import record_hyperparameters
-from gym_gcp.agents.lomac.losses import Batch, new_batch
 from gym_gcp.agents.lomac.memory import check_memory
 from gym_gcp.agents.lomac.pipeline import Pipeline
 from gym_gcp.agents.lomac.policy import Exploration, PseudonodePolicy
-from gym_gcp.agents.lomac.rewards import RewardFit, check_rewards, reward_terms
+from gym_gcp.agents.lomac.rewards import RewardFit
+from gym_gcp.agents.lomac.rollouts import Rollouts
 from gym_gcp.agents.lomac.schedule import WarmupDecay
 from gym_gcp.agents.lomac.settings import FINE_TUNING, TRANSITIONS_PER_UPDATE, Settings, check_view, resolve
+from gym_gcp.agents.lomac.updates import update_network
 from gym_gcp.agents.networks.architecture import Architecture, find_class
-from gym_gcp.agents.replay.buffer import PrioritizedReplay, Step
+from gym_gcp.agents.replay.buffer import PrioritizedReplay
 from gym_gcp.agents.torch_runtime import find_device, one_thread
 from gym_gcp.agents.views.catalog import VIEWS, check_observation_keys, views_for
 from gym_gcp.agents.views.states import CHANGED_OBSERVATION
 from gym_gcp.envs.partial_coloring import COLOR, NUM_ATTRIBUTES
-from gym_gcp.graphs.graph import trusted_graph
 from gym_gcp.wrappers.methods import as_method
-
-_RECORDS, _FEWEST_STEPS_BETWEEN_RECORDS, _MOST_STEPS_BETWEEN_RECORDS = 50, 16, 4000
 
 
 class LOMAC(OffPolicyAlgorithm):
@@ -151,7 +148,7 @@ class LOMAC(OffPolicyAlgorithm):
         self._exploration_steps: int | None = None
         self._generator = np.random.default_rng(self.seed)
         self._stop = threading.Event()
-        self._steps_between_records: int | None = None
+        self._log_schedule = logs.LogSchedule()
         self._pipeline: Pipeline | None = None
         self._average: WeightAverage | None = None
         self._average_from = math.inf
@@ -275,9 +272,8 @@ class LOMAC(OffPolicyAlgorithm):
         if self.env is None:
             raise ValueError("this model has no environment: pass env= to load(), or call set_env()")
         total_timesteps = check_integer("total_timesteps", int(total_timesteps), 0)
-        episodes: Any = None if log_interval in ("auto", None) else check_integer("log_interval", log_interval, 1)
-        steps = min(max(total_timesteps // _RECORDS, _FEWEST_STEPS_BETWEEN_RECORDS), _MOST_STEPS_BETWEEN_RECORDS)
-        self._steps_between_records = steps if log_interval == "auto" else None
+        self._log_schedule = logs.LogSchedule(log_interval, total_timesteps)
+        episodes: Any = self._log_schedule.episodes
         with one_thread(), deferred_interrupt() as self._stop, self._open_pipeline():
             try:
                 super().learn(total_timesteps, callback, episodes, tb_log_name, reset_num_timesteps, progress_bar)
@@ -317,27 +313,10 @@ class LOMAC(OffPolicyAlgorithm):
         if self._last_obs and self._last_obs["vertices"].shape[:2] != (self.n_envs, self._check_env()[0]):
             raise ValueError("force_reset=False needs an environment like the one that the model last played")
         result = super()._setup_learn(total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar)
-        record_hyperparameters(self.logger, self._hyperparameters())
-        self.replay_buffer.start_environments(self.n_envs)
+        logs.record_start(self)
         self._average_from = self._total_timesteps - self.averaging * total_timesteps if self.averaging else math.inf
-        self._episode_log.start_environments(self.n_envs)
-        self._edges = np.zeros(self.n_envs, np.int64)
-        for env in range(self.n_envs):
-            self._begin_episode(env, self._last_obs)
+        self._rollouts = Rollouts(self)
         return result
-
-    def _hyperparameters(self) -> dict[str, Any]:
-        run = {"seed": self.seed, "envs": self.n_envs, "steps": self._total_timesteps}
-        if isinstance(recipe := self.notes.get("recipe"), dict) and isinstance(recipe.get("graphs"), list | dict):
-            run["graphs"] = " ".join(map(str, recipe["graphs"]))  # type: ignore[assignment]
-        return asdict(self.settings) | run | {"policy_kwargs": self.policy_kwargs}
-
-    def _begin_episode(self, env: int, observation: dict[str, Array]) -> None:
-        start = self.policy.q_net.view.read({key: part[env : env + 1] for key, part in observation.items()})
-        self.replay_buffer.begin_episode(env, start)
-        graph = trusted_graph(start.indptr, start.indices[: start.indptr[-1]], range(len(start.colors)))
-        self._episode_log.begin_episode(env, graph)
-        self._edges[env] = graph.num_edges
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> RolloutReturn:
         if self._stop.is_set():
@@ -364,37 +343,14 @@ class LOMAC(OffPolicyAlgorithm):
         dones: Array,
         infos: list[dict[str, Any]],
     ) -> None:
-        attributes, chain, terminated, finished = new_obs["vertices"], new_obs["chain"], dones.copy(), dones.copy()
-        ended, colored_before = np.flatnonzero(dones).tolist(), self._last_obs["chain"][:, 1]
-        if ended:
-            attributes, chain = attributes.copy(), chain.copy()
-            for env in ended:
-                last = infos[env]["terminal_observation"]
-                attributes[env], chain[env] = last["vertices"], last["chain"]
-                terminated[env], finished[env] = not infos[env].get("TimeLimit.truncated"), "num_colors" in infos[env]
-        vertices, (used, colored) = self.policy.q_net.view.acted_vertices(buffer_action, colored_before), chain.T
-        colors, valid = attributes[np.arange(self.n_envs), vertices, COLOR], colored > colored_before
-        self.replay_buffer.add(Step(buffer_action, reward, terminated, vertices, colors, colored), self._decided)
-        self._follow_rewards(reward_terms(self._last_obs, vertices, used, self._edges)[valid], reward[valid])
-        self._episode_log.add_step(valid)
-        for env in ended:
-            self._episode_log.end_episode(env, used[env] if finished[env] else None)
-            self._begin_episode(env, new_obs)
+        self._rollouts.add_step(buffer_action, new_obs, reward, dones, infos)
         self._last_obs, self._in_mid_step = new_obs, False
-
-    def _follow_rewards(self, terms: Array, rewards: Array) -> None:
-        network = self.policy.q_net
-        if not network.view.uses_rewards:
-            check_rewards(terms, rewards)
-        elif (known := network.known_return) and self._reward_fit.add(terms, rewards):
-            known.split = self._reward_fit.fitted(known.split)
 
     def _on_step(self) -> None:
         self._lifetime_steps += self.n_envs
         if self._lifetime_steps % self.target_update_interval < self.n_envs:
             self.policy.update_target(self.tau)
-        steps = self._steps_between_records
-        if steps and self.num_timesteps % steps < self.n_envs and self.num_timesteps < self._total_timesteps:
+        if self._log_schedule.is_due(self):
             self.dump_logs()
 
     @contextmanager
@@ -421,59 +377,15 @@ class LOMAC(OffPolicyAlgorithm):
         Raises:
             FloatingPointError: If training diverges.
         """
-        policy, replay, settings, generator = self.policy, self.replay_buffer, self.settings, self._generator
-        policy.set_training_mode(True)
-        parameters = [parameter for group in policy.optimizer.param_groups for parameter in group["params"]]
-        if known := policy.q_net.known_return:
-            known.split = known.split._replace(gamma=self.gamma)
-
-        def draw() -> Batch:
-            sample = replay.sample(batch_size, self.importance_exponent, generator, self.n_steps, self.gamma)
-            own = np.random.default_rng(generator.integers(2**63)) if pipeline.ahead else generator
-            return new_batch(policy.q_net, sample, settings, own)
-
         with self._open_pipeline() as pipeline:
-            for _ in range(gradient_steps if replay.size() else 0):
-                rate = self._scheduled_rate()
-                update_learning_rate(policy.optimizer, rate)
-                batch, loss, errors = pipeline.evaluate(draw)
-                if not np.isfinite(errors).all():
-                    raise FloatingPointError("training diverged: lower the learning rate")
-                self._descend(loss, parameters, rate)
-                kept = replay.still_holds(batch.sample)
-                replay.update_priorities(batch.sample.slots[kept], errors[kept], self.priority_exponent)
-                self._n_updates += 1
-                self.logger.record_mean("train/loss", float((errors * batch.sample.weights).mean()))
-                self.logger.record_mean("train/td_error", float(np.sqrt(errors).mean()))
-                self.logger.record("train/learning_rate", rate)
-                self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
-                self._follow_weights()
-        if self._average and self.num_timesteps >= self._total_timesteps:
-            self._average.apply()
-
-    def _descend(self, loss: torch.Tensor, parameters: list[torch.Tensor], rate: float) -> None:
-        self.policy.optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=loss.is_cpu or None)
-        if self.weight_decay:
-            with torch.no_grad():
-                torch._foreach_mul_([own for own in parameters if own.grad is not None], 1 - rate * self.weight_decay)
-        self.policy.optimizer.step()
-
-    def _follow_weights(self) -> None:
-        if self._average and self._n_updates % AVERAGED_EVERY == 0:
-            self._average.add()
-        elif not self._average and self.num_timesteps > self._average_from:
-            self._average = WeightAverage(self.policy.q_net)
+            update_network(self, pipeline, gradient_steps, batch_size)
 
     def recent_episodes(self) -> dict[str, float]:
         """Return means over the last ``stats_window_size`` training episodes. Truncated ones have no colors."""
         return self._episode_log.means()
 
     def dump_logs(self) -> None:
-        for name, value in self.recent_episodes().items():
-            self.logger.record(f"rollout/{name}", value)
-        self.logger.record("rollout/exploration_rate", self.exploration_rate)
+        logs.record_episodes(self)
         super().dump_logs()
 
     def predict(
