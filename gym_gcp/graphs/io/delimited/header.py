@@ -138,6 +138,11 @@ def _is_header(table: Table, ends: Sequence[int], has_end_words: bool, are_ends_
     )
     if not cells[0] and (is_numbered or all(is_text[1:])):
         return True
+    if is_numbered and any(has_only_names := [not below.is_number(below.column(end)).any() for end in ends]):
+        if all(has_only_names):
+            return True
+        if any(map(below.is_numeric, ends)):  # names on one side and numbers on the other
+            raise table.refusal(0, "may be pandas' column numbers or an edge", AS_HEADER, AS_DATA)
     names = _cells_at(cells, ends)
     comes_up_again = any(below.has(name, ends) for name in names)
     if not (comes_up_again or has_end_words or are_ends_given) and len(cells) > 2 and is_text[2]:
