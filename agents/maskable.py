@@ -1,5 +1,12 @@
-"""SB3's files name their policy class by its module, and MaskablePPO models that users have saved name this one."""
+"""SB3's files name their policy class by its module, and the MaskablePPO models of version 0.1.0 name this one."""
 
-from gym_gcp.agents.actor_critic.maskable import MaskablePseudonodePolicy
+from typing import Any
 
-__all__ = ["MaskablePseudonodePolicy"]
+from gym_gcp.agents.actor_critic import maskable, policy
+
+
+class MaskablePseudonodePolicy(maskable.MaskablePseudonodePolicy):
+    """The policy of such a file, whose stored arguments may include some that a new policy refuses."""
+
+    def __init__(self, *arguments: Any, **stored: Any) -> None:
+        super().__init__(*arguments, **policy.usable_arguments(stored))

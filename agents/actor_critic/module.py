@@ -21,6 +21,9 @@ from gym_gcp.envs.partial_coloring import UNCOLORED_DEGREE
 FORBIDDEN = -1e8
 """The logit of a vertex that is not an action. Minus infinity would make entropies NaN."""
 
+Q_NETWORK_SETTINGS = ("dueling", "dueling_mean", "known_return", "temperature", "color_weight", "compact")
+"""The entries of LOMAC's ``policy_kwargs`` that only its Q-network reads."""
+
 _PROGRESS_FEATURES = 6
 
 
@@ -33,11 +36,12 @@ class PseudonodeActorCritic(ViewNetwork):
     Args:
         gamma: The algorithm's discount. The critic starts from the discounted count of uncolored vertices,
             which Eq. 5 pays whatever the play, and learns the rest.
-        **architecture: ``view``, ``encoder_class``, ``encoder_kwargs``, or arguments of `PseudonodeEncoder`, as in
-            the ``policy_kwargs`` of `LOMAC`.
+        **architecture: ``view``, the graph view's ``scaling`` and ``colored_rows``, ``encoder_class``,
+            ``encoder_kwargs``, or arguments of `PseudonodeEncoder`, as in the ``policy_kwargs`` of `LOMAC`.
 
     Raises:
-        ValueError: If an argument is unknown or out of range, or if the encoder cannot be built or called.
+        ValueError: If an argument is unknown, out of range or only for a Q-network, such as ``dueling``, or if the
+            encoder cannot be built or called.
 
     Example:
         >>> import gymnasium as gym
@@ -49,11 +53,11 @@ class PseudonodeActorCritic(ViewNetwork):
     """
 
     def __init__(self, gamma: float = 0.99, **architecture: Any) -> None:
+        if unused := [name for name in architecture if name in Q_NETWORK_SETTINGS]:
+            raise ValueError(f"remove {', '.join(unused)}: an actor-critic has no Q-network, so only LOMAC takes that")
         super().__init__(Architecture.from_kwargs(architecture))
-        if self.view.env_id != View.env_id or self.architecture.known_return:
-            raise ValueError(f"the actor-critic plays {View.env_id}, and has a known part of the return of its own")
-        if self.architecture.temperature or self.architecture.dueling_mean:
-            raise ValueError("temperature and dueling_mean are for LOMAC: the actor-critic has no Q-values")
+        if self.view.env_id != View.env_id:
+            raise ValueError(f'the actor-critic plays {View.env_id}, so it cannot take view="{self.view.name}"')
         self.gamma, width = check_number("gamma", gamma, 0, 1), self.width
         self.actor = nn.Linear(width, 1)
         self.critic = nn.Sequential(Perceptron(width + _PROGRESS_FEATURES, 2 * width, 0), nn.Linear(2 * width, 1))

@@ -1,6 +1,7 @@
 """`PseudonodeActorCritic` as a policy for SB3's PPO and A2C."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -8,10 +9,11 @@ from gymnasium import spaces
 from stable_baselines3.common.distributions import CategoricalDistribution
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.utils import get_device
 from torch import Tensor
 
 from gym_gcp._utils.arrays import Array
-from gym_gcp.agents.actor_critic.module import FORBIDDEN, PseudonodeActorCritic
+from gym_gcp.agents.actor_critic.module import FORBIDDEN, Q_NETWORK_SETTINGS, PseudonodeActorCritic
 from gym_gcp.agents.torch_runtime import one_thread
 from gym_gcp.agents.views.catalog import check_observation_keys
 from gym_gcp.agents.views.states import as_batch
@@ -32,7 +34,7 @@ class PseudonodeActorCriticPolicy(ActorCriticPolicy):
         **network: The arguments of `PseudonodeActorCritic`, such as ``view`` and ``encoder_class``.
 
     Raises:
-        ValueError: If the environment is not the one-way one with edges, or if an argument is unknown.
+        ValueError: If the environment is not the one-way one with edges, or if the network refuses an argument.
 
     Example:
         >>> from stable_baselines3 import PPO
@@ -103,6 +105,19 @@ class PseudonodeActorCriticPolicy(ActorCriticPolicy):
             actions = np.asarray(self.get_distribution(batch, action_masks).get_actions(deterministic).cpu().numpy())
         return actions if batched else actions.squeeze(0), state
 
+    @classmethod
+    def load(cls, path: str, device: torch.device | str = "auto") -> Self:
+        """Open a file from the policy's own ``save``. As in Stable-Baselines3, that can run code from the file."""
+        saved = torch.load(path, map_location=get_device(device), weights_only=False)
+        policy = cls(**usable_arguments(saved["data"]))
+        policy.load_state_dict(saved["state_dict"])
+        return policy.to(get_device(device))
+
     def _get_constructor_parameters(self) -> dict[str, Any]:
         shared = {"observation_space": self.observation_space, "action_space": self.action_space}
         return shared | {"lr_schedule": self._dummy_schedule} | self._arguments
+
+
+def usable_arguments(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a stored policy's arguments without those of a Q-network, which version 0.1.0 saved and never read."""
+    return {name: value for name, value in stored.items() if name not in Q_NETWORK_SETTINGS}

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium as gym
 import networkx as nx
 import numpy as np
@@ -92,3 +94,24 @@ def test_ppo_improves_the_policy():
     before = sampled_colors()
     model.learn(20_000)
     assert sampled_colors() < before - 0.25
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"dueling": False, "view": "graph"}, {"color_weight": 3}, {"compact": True}, {"temperature": 1, "view": "graph"}],
+)
+def test_the_settings_of_a_q_network_are_refused(settings):
+    for algorithm, policy in (PPO, PseudonodeActorCriticPolicy), (MaskablePPO, MaskablePseudonodePolicy):
+        with pytest.raises(ValueError, match=f"remove {next(iter(settings))}: "):
+            algorithm(policy, ONE_WAY, policy_kwargs=settings)
+
+
+@pytest.mark.parametrize(("algorithm", "file"), [(PPO, "ppo.zip"), (MaskablePPO, "maskable_ppo.zip")])
+def test_a_stored_model_with_such_settings_still_opens(algorithm, file, tmp_path):
+    model = algorithm.load(Path(__file__).parents[1] / "model_files/format_1" / file, device="cpu")
+    for stored in model.policy_kwargs, model.policy._arguments:
+        stored.update(dueling=True, color_weight=3.0)
+    model.save(tmp_path / "model.zip")
+    model.policy.save(tmp_path / "policy.pt")
+    for policy in algorithm.load(tmp_path / "model.zip").policy, MaskablePseudonodePolicy.load(tmp_path / "policy.pt"):
+        assert torch.equal(policy.network.actor.weight.cpu(), model.policy.network.actor.weight)
