@@ -39,6 +39,7 @@ from gym_gcp.agents.torch_runtime import find_device, one_thread
 from gym_gcp.agents.views.catalog import VIEWS, check_observation_keys, views_for
 from gym_gcp.agents.views.states import CHANGED_OBSERVATION
 from gym_gcp.envs.partial_coloring import COLOR, NUM_ATTRIBUTES
+from gym_gcp.graphs.seen import inherit_seen, seen_notes
 from gym_gcp.wrappers.methods import as_method
 
 
@@ -71,7 +72,8 @@ class LOMAC(OffPolicyAlgorithm):
 
     Attributes:
         interrupted: Whether Ctrl-C ended the last `learn` call.
-        notes: JSON values that are saved with the model, such as the recipe that trained it.
+        notes: JSON values that are saved with the model, such as the recipe that trained it. Under ``"seen"`` are
+            digests of the graphs that it was trained and validated on, by which `benchmark` knows them.
 
     Raises:
         ValueError: If an argument is unknown or out of range, if the environment is of another kind, or if one update
@@ -315,7 +317,7 @@ class LOMAC(OffPolicyAlgorithm):
         result = super()._setup_learn(total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar)
         logs.record_start(self)
         self._average_from = self._total_timesteps - self.averaging * total_timesteps if self.averaging else math.inf
-        self._rollouts = Rollouts(self)
+        self._rollouts = Rollouts(self, self.env)  # type: ignore[arg-type]
         return result
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> RolloutReturn:
@@ -546,7 +548,7 @@ class LOMAC(OffPolicyAlgorithm):
         Raises:
             OSError: If the file cannot be written.
         """
-        model_files.write_archive(path, {}, {"replay": self.replay_buffer.export()})
+        model_files.write_archive(path, {"notes": seen_notes(self.notes)}, {"replay": self.replay_buffer.export()})
 
     def load_replay_buffer(self, path: model_files.Location, truncate_last_traj: bool = True) -> None:
         """Replace the replay buffer with a saved one.
@@ -558,8 +560,9 @@ class LOMAC(OffPolicyAlgorithm):
         Raises:
             ValueError: If the file is damaged or has no buffer.
         """
-        with model_files.opened(path) as (_, groups):
+        with model_files.opened(path) as (header, groups):
             lomac_files.restore_replay(self, groups["replay"])
+            inherit_seen(self.notes, header.get("notes", {}), ["train"])
 
     def set_parameters(
         self, load_path_or_dict: Any, exact_match: bool = True, device: torch.device | str = "auto"
@@ -567,7 +570,8 @@ class LOMAC(OffPolicyAlgorithm):
         """Take over the weights and the optimizer's state of another model.
 
         Args:
-            load_path_or_dict: A saved model, or what ``get_parameters`` returned.
+            load_path_or_dict: A saved model, or what ``get_parameters`` returned. Only a saved model also brings its
+                record of the graphs that it has seen.
             exact_match: Whether every weight must be there.
             device: Where a saved model is opened.
 
@@ -577,7 +581,9 @@ class LOMAC(OffPolicyAlgorithm):
         if not isinstance(load_path_or_dict, dict):
             own = {"policy_class": type(self.policy), "policy_kwargs": self.policy_kwargs}
             with torch.random.fork_rng(devices=[]):
-                load_path_or_dict = self.load(load_path_or_dict, None, device, own, seed=None).get_parameters()
+                other = self.load(load_path_or_dict, None, device, own, seed=None)
+            inherit_seen(self.notes, other.notes)
+            load_path_or_dict = other.get_parameters()
         super().set_parameters(load_path_or_dict, exact_match, device)
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:

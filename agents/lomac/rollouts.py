@@ -1,12 +1,14 @@
-"""Following a model's episodes: what each step adds to the replay buffer, the log and the fit of the rewards."""
+"""Following a model's episodes: what each step adds to the replay buffer, the logs and the fit of the rewards."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
 
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.lomac.rewards import check_rewards, reward_terms
 from gym_gcp.agents.replay.buffer import Step
+from gym_gcp.agents.seen_in_training import TrainingRecord
 from gym_gcp.envs.partial_coloring import COLOR
 from gym_gcp.graphs.graph import trusted_graph
 
@@ -17,8 +19,9 @@ if TYPE_CHECKING:
 class Rollouts:
     """Follows the episodes of one `learn` call, which begin with the model's last observation."""
 
-    def __init__(self, model: LOMAC) -> None:
+    def __init__(self, model: LOMAC, envs: VecEnv) -> None:
         self._model, self._edges = model, np.zeros(model.n_envs, np.int64)
+        self._record = TrainingRecord(model.notes, envs)
         model.replay_buffer.start_environments(model.n_envs)
         model._episode_log.start_environments(model.n_envs)
         for env in range(model.n_envs):
@@ -30,6 +33,7 @@ class Rollouts:
         model.replay_buffer.begin_episode(env, start)
         graph = trusted_graph(start.indptr, start.indices[: start.indptr[-1]], range(len(start.colors)))
         model._episode_log.begin_episode(env, graph)
+        self._record.begin_episode(env, graph)
         self._edges[env] = graph.num_edges
 
     def add_step(

@@ -15,6 +15,7 @@ from gym_gcp._utils.global_seeds import globally_seeded
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.agents import model_files
 from gym_gcp.agents.lomac.algorithm import LOMAC
+from gym_gcp.agents.seen_in_training import TrainingRecord
 from gym_gcp.agents.torch_runtime import evaluating, one_thread
 from gym_gcp.agents.validation.best_file import save_atomically, wearing_weights
 from gym_gcp.agents.validation.held_out import draw_validation
@@ -23,6 +24,7 @@ from gym_gcp.envs.source import parse_graphs
 from gym_gcp.graphs.collection import GraphSet
 from gym_gcp.graphs.generators.specs import Spec
 from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.seen import SeenGraphs, graph_digests
 from gym_gcp.solvers.constructive.heuristics import dsatur_count
 
 _VALIDATIONS, _FEWEST_STEPS_BETWEEN = 20, 500
@@ -40,6 +42,9 @@ class ValidationCallback(BaseCallback):
     It logs ``validation/colors``, ``validation/best_colors``, ``validation/colors_dsatur`` and
     ``validation/unfinished``. The last counts the graphs that invalid actions left uncolored, each of which scores
     one color for each vertex.
+
+    The model's ``notes`` record the validation graphs and those that its environment lists, so that `benchmark` can
+    refuse them as test graphs. A model without ``notes`` gets that attribute, which SB3 saves with it.
 
     Args:
         graphs: A `GraphSet`, a folder, a pattern, a file, a graph, a spec, or a list of these. A spec always gives
@@ -103,6 +108,8 @@ class ValidationCallback(BaseCallback):
         if self._path and self._path.suffix == ".safetensors" and not isinstance(self.model, LOMAC):
             raise ValueError(f"{type(self.model).__name__} is saved as a .zip file, not as {self._path}")
         self._play = new_scorer(self.model, self.graphs, self._reductions, self._wrappers)
+        self._notes = vars(self.model).setdefault("notes", {})
+        SeenGraphs(self._notes, "validation").add(graph_digests(self.graphs))
         steps = self.locals["total_timesteps"] - self.model.num_timesteps
         self._interval = self._every or max(steps // _VALIDATIONS, _FEWEST_STEPS_BETWEEN)
         self._started_at = self.model.num_timesteps
@@ -138,6 +145,8 @@ class ValidationCallback(BaseCallback):
         """
         if not hasattr(self, "_play"):
             raise ValueError("this callback has no model yet: pass it to learn() first")
+        if not isinstance(self.model, LOMAC):  # which keeps this record itself
+            TrainingRecord(self._notes, self.training_env)
         counts, timesteps = self._counts(), self.model.num_timesteps
         colors = self._mean(counts)
         if colors <= self.best_colors:

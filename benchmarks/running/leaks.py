@@ -7,10 +7,9 @@ from gym_gcp.benchmarks.running.contestants import Contestant
 from gym_gcp.benchmarks.running.entrants import entered_methods
 from gym_gcp.benchmarks.running.options import Options
 from gym_gcp.benchmarks.running.plan import Section
-from gym_gcp.graphs.seen import count_seen, split_options
+from gym_gcp.graphs.seen import SIDES, count_seen, split_options
 
-_BOTH = ("train", "validation")
-_MUST_BE_UNSEEN = {"test": _BOTH, "validation": ("train",)}
+_MUST_BE_UNSEEN = {"test": SIDES, "validation": ("train",)}
 
 
 def seen_graphs(sections: Sequence[Section], options: Options) -> dict[str, dict[str, int]]:
@@ -29,13 +28,18 @@ def seen_graphs(sections: Sequence[Section], options: Options) -> dict[str, dict
                     verb = "trained or validated" if suite.part == "test" else "trained"
                     raise ValueError(
                         f"{contestants[name].model or name} was {verb} on {leaked} of the {len(graphs)} graphs in "
-                        f"{group}, so they are not held back. The model's own split is "
-                        f"{', and then '.join(split_options(notes[name]))}: use one split of the same files "
-                        "throughout, or leave out --split to measure on all graphs"
+                        f"{group}, so they are not held back. {_advice(notes[name])}"
                     )
-                if count := count_seen(notes[name], graphs, _BOTH):
+                if count := count_seen(notes[name], graphs, SIDES):
                     counts.setdefault(group, {})[name] = count
     return counts
+
+
+def _advice(notes: Mapping[str, Any]) -> str:
+    remedy = "Train it on GraphSet.split's training part and validate it on the validation part, with the same split"
+    if splits := split_options(notes):
+        remedy = f"The model's own split is {', and then '.join(splits)}: use one split of the same files throughout"
+    return f"{remedy}, or leave out --split to measure on all graphs"
 
 
 def _notes(contestant: Contestant, given: Any) -> Mapping[str, Any]:
@@ -44,5 +48,7 @@ def _notes(contestant: Contestant, given: Any) -> Mapping[str, Any]:
 
         with model_files.opened(contestant.model) as (header, _):
             return dict(header.get("notes", {}))
-    notes = getattr(given, "notes", None)
-    return notes if isinstance(notes, Mapping) else {}
+    for model in (given, getattr(given, "policy", None)):  # as_method keeps its model as its policy
+        if isinstance(notes := getattr(model, "notes", None), Mapping):
+            return notes
+    return {}

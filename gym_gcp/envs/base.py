@@ -15,7 +15,7 @@ from gym_gcp.envs.batch import Episode
 from gym_gcp.envs.compiling import Kernels, compile_rules, specialized
 from gym_gcp.envs.copying import Memo, copy_object
 from gym_gcp.envs.infos import Info, single_info
-from gym_gcp.envs.source import GIVEN, GraphSource, begin_stream
+from gym_gcp.envs.source import GIVEN, GraphSource, Origins, begin_stream
 from gym_gcp.envs.viewer import FRAMES_PER_SECOND, RENDER_MODES, Viewer
 from gym_gcp.graphs.graph import Graph, write_edges
 
@@ -318,6 +318,11 @@ class ColoringEnv(gym.Env[Observation, Any]):
     def max_vertices(self) -> int:
         """The most vertices that a graph may have, which is the number of rows of ``vertices``."""
         return self.source.max_vertices
+
+    @property
+    def graph_origins(self) -> Origins:
+        """Digests of the graphs in ``graphs``, from which a model records what it was trained on."""
+        return self.source.origins(getattr(self, "graph_index", None))
 
     @property
     def num_colored(self) -> int:

@@ -17,6 +17,7 @@ from gym_gcp.graphs.generators.random_models import MAX_PARAMETERS
 from gym_gcp.graphs.generators.specs import Spec, is_spec
 from gym_gcp.graphs.graph import MAX_EDGES, Graph
 from gym_gcp.graphs.io.folders import read_path
+from gym_gcp.graphs.seen import graph_digests
 
 MAX_CAPACITY = 1 << 24  # float32 attributes are exact up to here
 
@@ -39,6 +40,18 @@ class Pool(NamedTuple):
     ranges: Array
     stored: Array
     edges: Array
+
+
+class Origins(NamedTuple):
+    """Which of the user's own graphs an environment plays.
+
+    Attributes:
+        listed: The digests of the graphs in its source.
+        plays_others: Whether the present episode's graph may be from a function, or was passed to ``reset``.
+    """
+
+    listed: frozenset[str]
+    plays_others: bool
 
 
 class GraphSource:
@@ -110,6 +123,14 @@ class GraphSource:
         """Return the name that the graphs of a spec have, or that of a stored graph."""
         item = self._items[index]
         return str(item.text if isinstance(item, Spec) else item.name)
+
+    def origins(self, graph_index: int | None) -> Origins:
+        """``graph_index`` is that of the present episode, if there is one."""
+        return Origins(self._digests, bool(self._callables) or graph_index == GIVEN)
+
+    @cached_property
+    def _digests(self) -> frozenset[str]:
+        return graph_digests(self._items)
 
     @cached_property
     def pool(self) -> Pool:
