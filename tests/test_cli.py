@@ -233,7 +233,7 @@ def test_the_speed_of_the_searches(data):
         (["color", "odd.csv", "--fix", "Ada=1", "--fix", "Bo=1"], "both fixed to color 1"),
         (["train", "--graphs", "er:n=x,p=1"], "bad graph spec"),
         (["bench", "nothing"], "unknown suite"),
-        (["bench", "unclear.csv"], "This command has no such options"),
+        (["bench", "unclear.csv"], "use --header"),
         (["bench", "karate", "--model", "bad.zip"], "bad.zip is corrupt"),
     ],
 )

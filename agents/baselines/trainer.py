@@ -17,6 +17,7 @@ from gym_gcp.agents.baselines.mcss import Mcss
 from gym_gcp.agents.baselines.sat_drl import SatDrl
 from gym_gcp.agents.baselines.training_run import Recipe, TrainingRun
 from gym_gcp.agents.torch_runtime import find_device, one_thread
+from gym_gcp.agents.validation.held_out import resumed_reading
 from gym_gcp.graphs.splitting import SplitRule
 
 GRAPHS = ("er:n=20..60,p=0.15", "er:n=20..60,p=0.15", "ba:n=20..60,m=4")
@@ -38,6 +39,7 @@ def train_baseline(
     resume: bool = False,
     device: str = "auto",
     split: Mapping[str, Any] | None = None,
+    reading: Mapping[str, Any] | None = None,
 ) -> int:
     """Train a baseline, and save it now and then and at the end.
 
@@ -51,6 +53,7 @@ def train_baseline(
         resume: Whether to continue the run that is saved in ``out``.
         device: Where the network runs. ``"auto"`` takes CUDA if there is one.
         split: Arguments of `GraphSet.split`, for folders and patterns. A resumed run keeps its own.
+        reading: Options of `read_graph`, for every file. A resumed run keeps its own, unless it gets other graphs.
 
     Returns:
         The number of updates that the network has had.
@@ -69,6 +72,8 @@ def train_baseline(
         run.recipe.split = dict(split or {})
     if split and (not run.recipe.split or SplitRule(**run.recipe.split | dict(split)) != SplitRule(**run.recipe.split)):
         raise ValueError("resuming cannot change the split: leave out --validation, --test and --split-seed")
+    same_graphs = resume and list(graphs or run.recipe.graphs) == list(run.recipe.graphs)
+    run.recipe.reading = resumed_reading(run.recipe.reading, reading or {}, same_graphs)
     _change(run.recipe, graphs, updates, seed)
     if not resume and (previous := set_aside(out)):
         _LOG.warning("kept the previous model as %s", previous)

@@ -33,10 +33,11 @@ class Recipe:
     updates: int = 0
     cpu_seconds: float = 0
     split: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)
 
     def source(self) -> GraphSource:
         """Return the graphs to train on, without those that are held back."""
-        return GraphSource(hold_out(self.graphs, self.split).train, None, None, False)
+        return GraphSource(hold_out(self.graphs, self.split, self.reading).train, None, None, False)
 
 
 class TrainingRun:

@@ -19,7 +19,7 @@ from gym_gcp.agents.compact.training import CompactRecipe, train_compact
 from gym_gcp.agents.lomac.algorithm import LOMAC
 from gym_gcp.agents.lomac.settings import build
 from gym_gcp.agents.validation.callback import ValidationCallback
-from gym_gcp.agents.validation.held_out import Parts, draw_validation, hold_out
+from gym_gcp.agents.validation.held_out import Parts, draw_validation, hold_out, resumed_reading
 from gym_gcp.envs.base import DEFAULT_GRAPHS
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.seen import add_seen
@@ -39,6 +39,7 @@ class Recipe:
         steps: Environment steps in all.
         envs: Environments that step together.
         split: The arguments of `GraphSet.split`, for the graphs of folders and patterns.
+        reading: Options of `read_graph`, for every file.
         agent: Arguments of `LOMAC`.
         compact: The fields of a `CompactRecipe`, for a second stage once the steps are played.
     """
@@ -48,6 +49,7 @@ class Recipe:
     envs: int = 16
     seed: int = 0
     split: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)
     agent: dict[str, Any] = field(default_factory=dict)
     compact: dict[str, Any] = field(default_factory=dict)
 
@@ -94,11 +96,12 @@ def train(
     if resume and not saved and "graphs" not in changes:
         raise ValueError(f"{out} does not record its graphs, so resuming it needs --graphs")
     same_graphs = bool(saved) and changes.get("graphs", saved.get("graphs")) == saved.get("graphs")
-    recipe = build(Recipe, merged(saved, changes), "recipe field")
+    reading = resumed_reading(saved.get("reading", {}), changes.get("reading", {}), same_graphs)
+    recipe = build(Recipe, merged(saved, changes) | {"reading": reading}, "recipe field")
     second_stage = build(CompactRecipe, recipe.compact, "compact field") if recipe.compact else None
     if second_stage and not recipe.agent.get("policy_kwargs", {}).get("compact"):
         raise ValueError("a recipe's table compact needs policy_kwargs.compact = true")
-    parts = hold_out(recipe.sources(), recipe.split)
+    parts = hold_out(recipe.sources(), recipe.split, recipe.reading)
     if same_graphs and parts.digest() != notes.get("held_out", ""):
         _report_other_split(recipe.split != saved.get("split", {}))
     env = make_sb3_vec(num_envs=recipe.envs, graphs=parts.train)

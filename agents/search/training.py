@@ -25,6 +25,7 @@ from gym_gcp.agents.search.evolution import TRIALS, Evolution, Problem
 from gym_gcp.agents.validation.held_out import hold_out
 from gym_gcp.envs.source import GraphSource
 from gym_gcp.graphs.graph import Graph
+from gym_gcp.graphs.io.reader import given_reading
 from gym_gcp.solvers.constructive.heuristics import count_colors
 from gym_gcp.solvers.core.clock import solving_clock
 from gym_gcp.solvers.core.descent import SearchMethod
@@ -59,6 +60,7 @@ class Recipe:
     tune: str | None = None
     effort: float = 1000.0
     split: Mapping[str, Any] = field(default_factory=dict)
+    reading: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.colors is not None:
@@ -84,6 +86,7 @@ def train_search(
     tune: str | None = None,
     effort: float | None = None,
     split: Mapping[str, Any] | None = None,
+    reading: Mapping[str, Any] | None = None,
     resume: bool = False,
     checkpoint_seconds: float = 60,
     tensorboard: str | os.PathLike[str] | None = None,
@@ -107,6 +110,7 @@ def train_search(
         effort: How long the last searches are meant to be, in checks for each end of an edge. The default is 1,000.
         split: Arguments of `GraphSet.split`. Only the training part of a folder or glob pattern is trained on. If
             this is given, the graphs of single files are split too.
+        reading: Options of `read_graph` for every file, such as ``{"header": True}``.
         resume: Whether to continue the run in ``out``. Only ``steps`` and ``time_limit`` may then change.
         checkpoint_seconds: The time between checkpoints.
         tensorboard: A folder for TensorBoard curves.
@@ -138,6 +142,7 @@ def train_search(
         "tune": tune,
         "effort": effort,
         "split": None if split is None else dict(split),
+        "reading": None if reading is None else given_reading(reading),
     }
     changes = {name: value for name, value in given.items() if value is not None}
     run = _resumed(out, changes) if resume else _begun(Recipe(**changes))
@@ -189,7 +194,7 @@ class _Run:
 
 
 def _draw_graphs(recipe: Recipe) -> list[Graph]:
-    source = GraphSource(hold_out(list(recipe.graphs), recipe.split).train, None, None, False)
+    source = GraphSource(hold_out(list(recipe.graphs), recipe.split, recipe.reading).train, None, None, False)
     generator, stream = np.random.default_rng(recipe.seed), random_state(recipe.seed)
     return [source.draw(generator, stream) for _ in range(PROBLEMS)]
 
@@ -215,7 +220,7 @@ def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
     rule = read_rule(path)
     try:
         saved = rule.training
-        recorded = {"split": {}} | saved["recipe"]  # files from before data sets have no split
+        recorded = {"split": {}, "reading": {}} | saved["recipe"]  # the shipped rules have neither
         before = Recipe(**{entry.name: recorded[entry.name] for entry in fields(Recipe)})
         problems = [Problem(graph, *own) for graph, own in zip(_draw_graphs(before), saved["problems"], strict=True)]
         center = np.array(saved["center"], float).reshape(len(rule.weights))

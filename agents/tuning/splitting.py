@@ -17,10 +17,10 @@ _PIECES = 8
 
 
 def split_graphs(
-    graphs: Any, split: Mapping[str, Any], generator: np.random.Generator
+    graphs: Any, split: Mapping[str, Any], generator: np.random.Generator, reading: Mapping[str, Any] | None = None
 ) -> tuple[list[Graph], list[Graph]]:
     """Return the training graphs and the validation graphs, of which there is at least one each."""
-    parts, state = hold_out(graphs, split, split_files=True), random_state(int(generator.integers(1 << 62)))
+    parts, state = hold_out(graphs, split, reading, split_files=True), random_state(int(generator.integers(1 << 62)))
     training, specs = list[Graph](), [item for item in parts.train if isinstance(item, Spec)]
     for item in parts.train:
         if not isinstance(item, Spec | Graph):

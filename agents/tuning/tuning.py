@@ -58,6 +58,7 @@ def tune(
     model: str | os.PathLike[str] | None = None,
     time_limit: float = 600,
     split: Mapping[str, Any] | None = None,
+    reading: Mapping[str, Any] | None = None,
     seed: int = 0,
     encoder_class: type | str | None = None,
     device: torch.device | str = "auto",
@@ -71,6 +72,7 @@ def tune(
         model: The file of the model to start from. By default it is the shipped policy.
         time_limit: The seconds of training. Reading the graphs, and playing the validation graphs first, come on top.
         split: Arguments of `GraphSet.split`, such as ``{"validation": 0.2, "test": 0}``.
+        reading: Options of `read_graph` for every file, such as ``{"header": True}``.
         seed: The seed of the training. How far the training gets depends on the clock.
         encoder_class: If ``model`` has an encoder of your own, that class or its ``module:Class`` name.
         device: Where the Q-network trains.
@@ -93,7 +95,7 @@ def tune(
     if out.suffix != ".safetensors":
         raise ValueError(f"fine-tuning writes weights, so its output must be a .safetensors file, not {out}")
     seconds = check_number("time_limit", time_limit, 0, 1e7)
-    training, held = split_graphs(graphs, split or {}, generator)
+    training, held = split_graphs(graphs, split or {}, generator, reading)
     own: dict[str, Any] = {"encoder_class": encoder_class, "seed": seed, **FINE_TUNING}
     agent = LOMAC.load(model_files.PRETRAINED if model is None else model, None, device, **own)
     add_seen(agent.notes, training, held, split or {})

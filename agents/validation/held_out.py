@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from gym_gcp._utils.checks import check_choice
 from gym_gcp.envs.source import parse_graphs
 from gym_gcp.graphs.collection import GraphSet
-from gym_gcp.graphs.generators.specs import Spec, generate
+from gym_gcp.graphs.generators.specs import Spec, generate, is_spec
 from gym_gcp.graphs.graph import Graph
-from gym_gcp.graphs.io.folders import is_folder_or_pattern, short_name
+from gym_gcp.graphs.io.folders import is_folder_or_pattern, read_path, short_name
+from gym_gcp.graphs.io.reader import FileReader
 from gym_gcp.graphs.splitting import SplitRule, fingerprint
 
 VALIDATION_STREAM = 0x7A11D << 32
@@ -32,12 +33,15 @@ class Parts(NamedTuple):
         return hashlib.sha256(b"|".join(sides)).hexdigest()[:16] if any(sides) else ""
 
 
-def hold_out(graphs: Any, split: Mapping[str, Any], split_files: bool = False) -> Parts:
+def hold_out(
+    graphs: Any, split: Mapping[str, Any], reading: Mapping[str, Any] | None = None, split_files: bool = False
+) -> Parts:
     """Split each folder, pattern and `GraphSet` on its own, so that its parts are those that any other command sees.
 
     Args:
         graphs: Anything that an environment's ``graphs`` takes. Specs and functions are trained on.
         split: Those arguments of `GraphSet.split` that the user gave.
+        reading: Options of `read_graph`, for every file.
         split_files: Whether single files and graphs are split too, as one set. With any ``split`` they always are.
     """
     rule = SplitRule(**{check_choice("split field", key, vars(SplitRule())): value for key, value in split.items()})
@@ -45,7 +49,9 @@ def hold_out(graphs: Any, split: Mapping[str, Any], split_files: bool = False) -
     # A recipe repeats a source to give it more weight.
     keys = [os.fspath(source) if isinstance(source, str | os.PathLike) else id(source) for source in sources]
     distinct = dict(zip(keys, sources, strict=True))
-    items = {key: parse_graphs(source) for key, source in distinct.items()}
+    reader = FileReader(reading)
+    items = {key: _items_of(source, reader) for key, source in distinct.items()}
+    reader.check_used()
     sets, loose = list[tuple[str, list[Graph]]](), list[Graph]()
     for key, source in distinct.items():
         if isinstance(source, GraphSet) or is_folder_or_pattern(source):
@@ -63,6 +69,22 @@ def hold_out(graphs: Any, split: Mapping[str, Any], split_files: bool = False) -
     if not train:
         raise ValueError("every graph is held back by one of the data sets, which leaves none to train on")
     return Parts(train, validation, test)
+
+
+def _items_of(source: Any, reader: FileReader) -> list[Any]:
+    if isinstance(source, str | os.PathLike) and not is_spec(source):
+        return read_path(source, reader)
+    return parse_graphs(source)
+
+
+def resumed_reading(saved: Mapping[str, Any], given: Mapping[str, Any], same_graphs: bool) -> dict[str, Any]:
+    """Return the reader options of a resumed run. The saved ones belong to the graphs that it began with."""
+    if same_graphs and any(saved.get(name) != value for name, value in given.items()):
+        raise ValueError(
+            "resuming cannot change how the run's files are read: "
+            "leave out options such as --header and --columns, or start a new run without --resume"
+        )
+    return dict(saved if same_graphs else given)
 
 
 def _without(items: list[Any], held: list[Graph]) -> list[Any]:

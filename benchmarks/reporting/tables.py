@@ -210,7 +210,7 @@ def record_table(record: dict[str, Any]) -> Table:
     for kind in ("model", "encoder"):
         facts |= {f"{kind} of {name}": value for name, value in facts.pop(f"{kind}s", {}).items()}
     rows = [
-        [name, ", ".join(value) if isinstance(value, list | dict) else str(value)]
+        [name, ", ".join(map(str, value)) if isinstance(value, list | dict) else str(value)]
         for name, value in facts.items()
         if value is not None
     ]

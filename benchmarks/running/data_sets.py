@@ -10,11 +10,12 @@ from typing import Any
 from gym_gcp.benchmarks.running.entrants import unused_name
 from gym_gcp.benchmarks.running.options import Options
 from gym_gcp.benchmarks.running.suites import COMPOSITES, SUITES, Suite, find_suites
-from gym_gcp.graphs.collection import GraphSet
+from gym_gcp.graphs.collection import GraphSet, graphs_of
 from gym_gcp.graphs.datasets import catalog
 from gym_gcp.graphs.generators.specs import is_spec
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.io.folders import is_folder_or_pattern, read_path, short_name
+from gym_gcp.graphs.io.reader import FileReader
 from gym_gcp.problems.files import read_problem
 
 COUNTS = ("count", "large_count")
@@ -24,13 +25,14 @@ def resolve_suites(given: Sequence[Any], options: Options) -> tuple[list[str], l
     """Return what to record the arguments as, and their suites. Each data set gets a name that no other group has."""
     named = {entry: find_suites(entry) for entry in given if _is_name(entry)}
     taken = {source for suites in named.values() for suite in suites for source in suite.sources}
+    reader = FileReader(options._reading(), partial(_read_problem, options) if options.problem else None)
     names, suites, was_split = [], [], False
     for entry in given:
         if _is_name(entry):
             names.append(entry)
             suites += named[entry]
             continue
-        graphs = _data_set(entry, options)
+        graphs = _data_set(entry, options, reader)
         if options.split and graphs._part:
             raise ValueError(f"{graphs.name} is already a part of a split: give the whole set, or leave out split")
         if options.split and (len(graphs) > 1 or is_folder_or_pattern(entry)):
@@ -38,6 +40,7 @@ def resolve_suites(given: Sequence[Any], options: Options) -> tuple[list[str], l
         taken.add(group := unused_name(graphs.name, taken))
         names.append(os.fspath(entry) if _is_path(entry) else group)
         suites.append(Suite({group: len(graphs)}, graphs=graphs, names_graphs=not _is_file(entry), part=graphs._part))
+    reader.check_used()
     if options.split and not was_split:
         raise ValueError("split applies to a data set: give a folder, a list of graphs, or a pattern in quotes")
     if options.problem and not any(_is_path(entry) and not _is_name(entry) for entry in given):
@@ -79,14 +82,14 @@ def _holds_model(path: Path) -> bool:
         return "model.json" in archive.namelist()
 
 
-def _data_set(entry: Any, options: Options) -> GraphSet:
+def _data_set(entry: Any, options: Options, reader: FileReader) -> GraphSet:
     if _is_file(entry) and _holds_model(Path(entry)):
         raise ValueError(
             f"{entry} is a model and not a graph: give each model after its own --model, "
             'and put a pattern in quotes, as in --model "runs/*/model.best.zip"'
         )
     if _is_path(entry):
-        graphs = read_path(entry, partial(_read_problem, options)) if options.problem else read_path(entry)
+        graphs = read_path(entry, reader)
         return GraphSet(graphs, os.fspath(entry) if _is_file(entry) else short_name(entry))
     if isinstance(entry, list | tuple | GraphSet | Iterator):
         if options.problem:
@@ -94,10 +97,11 @@ def _data_set(entry: Any, options: Options) -> GraphSet:
         items: Sequence[Any] = entry if isinstance(entry, GraphSet) else list(entry)
         for name in (item for item in items if _is_name(item) and not Path(item).exists()):
             raise ValueError(f"a list holds graphs and files, and {name!r} is neither: give each suite as an argument")
-        return GraphSet(items)
+        return items if isinstance(items, GraphSet) else GraphSet(graphs_of(items, reader))
     (graph,) = GraphSet(entry)
     return GraphSet(graph, graph.name or "graph")
 
 
-def _read_problem(options: Options, path: str | os.PathLike[str]) -> list[Graph]:
-    return [read_problem(path, str(options.problem), commutation=options.commutation, distance=options.distance)]
+def _read_problem(options: Options, path: Path, **reading: Any) -> list[Graph]:
+    details: dict[str, Any] = {"commutation": options.commutation, "distance": options.distance}
+    return [read_problem(path, str(options.problem), **details, **reading)]

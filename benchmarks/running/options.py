@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from gym_gcp._utils.checks import check_choice, check_flag, check_integer, check_number
+from gym_gcp.graphs.io.reader import READER_OPTIONS, given_reading
 from gym_gcp.graphs.splitting import PARTS
 from gym_gcp.problems.files import PROBLEMS
 from gym_gcp.solvers.core.request import MAX_SAMPLES
@@ -66,6 +67,13 @@ class Options:
         problem: What your own files state, if not graphs, as in `gym_gcp.problems.read_problem`.
         commutation: For the problem ``"pauli"``: ``"qubitwise"`` or ``"general"``.
         distance: For the problem ``"distance"``: the greatest distance at which two vertices must differ.
+        format: The format of your own files. This and the options below are those of `read_graph`, for every file.
+        columns: The columns that hold the ends of each edge.
+        separator: The character between the cells of a table.
+        header: Whether a table starts with a row of column names or of counts.
+        encoding: The encoding of the text.
+        index: Which graph or sheet of each file to read, from 0. By default all are read.
+        comments: Whether the rows of a table that start with ``#`` or ``%`` are comments.
 
     Raises:
         ValueError: If a value is out of range, or two options contradict each other.
@@ -109,6 +117,13 @@ class Options:
     problem: str | None = None
     commutation: str | None = None
     distance: int | None = None
+    format: str | None = None
+    columns: Sequence[int | str] | str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    index: int | None = None
+    comments: bool | None = None
 
     def __post_init__(self) -> None:
         positive = ("train", "seeds", "count", "large_count", "colors")
@@ -122,6 +137,7 @@ class Options:
                 check_number(name, getattr(self, name), 0)
         for name in ("reductions", "restart", "anytime"):
             check_flag(name, getattr(self, name))
+        self._reading()
         if self.train and (self.model or not self.out):
             raise ValueError("train needs out, and cannot go with model")
         if self.ray and self.workers == 0:
@@ -148,3 +164,7 @@ class Options:
         """Return the shares and the seed that were given, as arguments of `GraphSet.part`."""
         given = {"validation": self.validation, "test": self.test, "seed": self.split_seed}
         return {name: value for name, value in given.items() if value is not None}
+
+    def _reading(self) -> dict[str, Any]:
+        """Return the options of `read_graph` that were given."""
+        return given_reading({name: getattr(self, name) for name in READER_OPTIONS})

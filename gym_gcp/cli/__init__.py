@@ -13,10 +13,10 @@ from gym_gcp.cli.bench import bench_command, report_command
 from gym_gcp.cli.cliques import cliques_command
 from gym_gcp.cli.color import color_command
 from gym_gcp.cli.options import LOG
+from gym_gcp.cli.reading import advising_flags
 from gym_gcp.cli.speed import speed_command
 from gym_gcp.cli.train import train_command
 from gym_gcp.cli.tune import tune_command
-from gym_gcp.graphs.io.options import UnclearFileError
 from gym_gcp.registry import allow_local_methods
 
 app = typer.Typer(
@@ -27,18 +27,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-app.command("color")(color_command)
-app.command("train")(train_command)
-app.command("tune")(tune_command)
-app.command("bench")(bench_command)
+app.command("color")(advising_flags(color_command))
+app.command("train")(advising_flags(train_command))
+app.command("tune")(advising_flags(tune_command))
+app.command("bench")(advising_flags(bench_command))
 app.command("cliques")(cliques_command)
 app.command("report")(report_command)
 app.command("speed")(speed_command)
-
-_NO_READER_OPTIONS = (
-    "This command has no such options. Save the graph in a clear format first: "
-    'networkx.write_graphml(gym_gcp.read_graph(path, ...).to_networkx(), "graph.graphml")'
-)
 
 
 class _CompileNotice:
@@ -58,8 +53,6 @@ def main() -> None:
     allow_local_methods()
     try:
         app(prog_name="gym-gcp")
-    except UnclearFileError as error:
-        sys.exit(f"error: {error} | {_NO_READER_OPTIONS}")
     except (ValueError, OSError, MemoryError, ModuleNotFoundError, FloatingPointError) as error:
         sys.exit(f"error: {str(error) or type(error).__name__}")
     finally:

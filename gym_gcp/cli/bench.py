@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.cli.options import LOG, Device, Local, MaxChecks, Ray, Restart, Seed, TimeLimit, Workers, interrupted_exit
+from gym_gcp.cli.reading import Columns, Comments, Encoding, Format, Header, Index, Separator, reading_options
 from gym_gcp.cli.splits import SplitSeed, TestShare, ValidationShare
 from gym_gcp.problems.files import PROBLEMS
 
@@ -57,6 +58,13 @@ def bench_command(
     problem: Annotated[str | None, Option(help=f"What your files state, if not graphs: {', '.join(PROBLEMS)}.")] = None,
     commutation: Annotated[str | None, Option(help="For --problem pauli: qubitwise, the default, or general.")] = None,
     distance: Annotated[int | None, Option(min=1, help="For --problem distance: how far. The default is 2.")] = None,
+    format: Format = None,
+    columns: Columns = None,
+    separator: Separator = None,
+    header: Header = None,
+    comments: Comments = None,
+    encoding: Encoding = None,
+    index: Index = None,
     encoder: Annotated[
         list[str] | None, Option(help="A model's own encoder, as module:Class. Give one for all, or one for each.")
     ] = None,
@@ -94,6 +102,7 @@ def bench_command(
         **{"reference": reference, "pool": _pools(pool), "anytime": anytime},
         **{"split": split, "validation": validation, "test": test, "split_seed": split_seed},
         **{"problem": problem, "commutation": commutation, "distance": distance},
+        **reading_options(format, columns, separator, header, encoding, index, comments),
     }
     unused = () if has_spec(suites) else COUNTS
     preset = {name: value for name, value in QUICK.items() if quick and name not in unused}

@@ -14,11 +14,11 @@ from gym_gcp._utils.checks import check_choice
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.cli.constraints import by_vertex, one_color, one_size, some_colors
 from gym_gcp.cli.options import INTERRUPTED, LOG, Device, MaxChecks, Seed, TimeLimit
+from gym_gcp.cli.reading import Columns, Comments, Encoding, Format, Header, Index, Separator
 from gym_gcp.coloring import color, min_conflicts
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.io.files import checked_options
-from gym_gcp.graphs.io.formats import FORMATS
-from gym_gcp.graphs.io.options import DEFAULT_ENCODING, Reading, UnclearFileError, as_flag
+from gym_gcp.graphs.io.options import DEFAULT_ENCODING, Reading
 from gym_gcp.problems.files import PROBLEMS, problem_reading
 from gym_gcp.registry import METHODS, method_of_model
 from gym_gcp.solvers.core.conflicts import BestAttempt
@@ -67,19 +67,13 @@ def color_command(
     ] = True,
     device: Device = "cpu",
     seed: Seed = 0,
-    format: Annotated[str | None, Option(help=f"{', '.join(FORMATS)}. By default the file decides.")] = None,
-    columns: Annotated[
-        str | None,
-        Option(
-            help="A,B: the names, or positions from 0, of an edge's ends, or with --format adjacency of a vertex and "
-            "its neighbors. In an edge list, a zero in a third column means no edge."
-        ),
-    ] = None,
-    separator: Annotated[str | None, Option(help="The character between a table's cells, or tab, or space.")] = None,
-    header: Annotated[bool | None, Option(help="Whether a table starts with column names or counts.")] = None,
-    comments: Annotated[bool | None, Option(help="Whether a table's rows that start with # or % are comments.")] = None,
-    encoding: Annotated[str, Option(help="The text's encoding, such as cp1252 or utf-16.")] = DEFAULT_ENCODING,
-    index: Annotated[int | None, Option(min=0, help="Which graph, from 0, in a file of several.")] = None,
+    format: Format = None,
+    columns: Columns = None,
+    separator: Separator = None,
+    header: Header = None,
+    comments: Comments = None,
+    encoding: Encoding = None,
+    index: Index = None,
     output: Annotated[Path | None, Option(help="Write the colors to this .csv or .json file.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the result to this .png, .svg or .pdf file.")] = None,
     explain: Annotated[bool, Option("--explain", help="Also give clique features and each solver's forecast.")] = False,
@@ -88,11 +82,9 @@ def color_command(
     """Color the graph in a file, and print each vertex with its color. Ctrl-C gives the best so far."""
     if colors and (target or fix or allowed or capacity is not None or sizes or balance or initial):
         raise ValueError("--colors cannot go with --target or a constraint such as --fix, which need a proper coloring")
-    try:
-        options = checked_options(format, columns, separator, header, encoding, index, comments)
-        reading = problem_reading(file, problem, options, commutation, distance)
-    except UnclearFileError as error:
-        raise ValueError(error.describe(as_flag, " ")) from None
+    encoding = DEFAULT_ENCODING if encoding is None else encoding
+    options = checked_options(format, columns, separator, header, encoding, index, comments)
+    reading = problem_reading(file, problem, options, commutation, distance)
     graph, how = reading.graph, _how_it_was_read(reading)
     LOG.warning("%s", _in_words(file, reading))
     for path, types in ((output, OUTPUT_TYPES), (plot, PLOT_TYPES)):

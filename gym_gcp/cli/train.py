@@ -13,6 +13,7 @@ from typer import Option
 from gym_gcp._utils.checks import check_choice
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.cli.options import INTERRUPTED, LOG, Device
+from gym_gcp.cli.reading import Columns, Comments, Encoding, Format, Header, Index, Separator, reading_options
 from gym_gcp.cli.splits import SplitSeed, TestShare, ValidationShare, given_split
 from gym_gcp.registry import LEARNED_BASELINES, method_of_model
 
@@ -34,6 +35,13 @@ def train_command(
     validation: ValidationShare = None,
     test: TestShare = None,
     split_seed: SplitSeed = None,
+    format: Format = None,
+    columns: Columns = None,
+    separator: Separator = None,
+    header: Header = None,
+    comments: Comments = None,
+    encoding: Encoding = None,
+    index: Index = None,
     steps: Annotated[
         int | None,
         Option(
@@ -72,6 +80,7 @@ def train_command(
     as model.best.zip beside model.zip.
     """
     split = given_split(validation, test, split_seed)
+    reading = reading_options(format, columns, separator, header, encoding, index, comments)
     method = method or method_of_model(out or "")
     if check_choice("method", method, ("lomac", "learned_search", *LEARNED_BASELINES)) == "learned_search":
         if envs or preset or encoder or recipe or device not in ("auto", "cpu"):
@@ -82,10 +91,9 @@ def train_command(
 
         own = {check_choice("setting", name, _SEARCH_SETTINGS): value for name, value in _parsed(settings).items()}
         own |= {"steps": steps, "time_limit": time_limit, "seed": seed, "resume": resume, "tensorboard": tensorboard}
+        own |= {"split": split or None, "reading": reading or None}
         out = out or Path("learned_search.json")
-        training = partial(
-            train_search, out, graphs, colors, checkpoint_seconds=checkpoint_seconds, split=split or None, **own
-        )
+        training = partial(train_search, out, graphs, colors, checkpoint_seconds=checkpoint_seconds, **own)
         return _report(training, out, "generations")
     if colors is not None or time_limit is not None:
         raise ValueError("--colors and --time-limit apply only to --method learned_search")
@@ -93,12 +101,14 @@ def train_command(
         if envs or preset or encoder or settings or recipe or tensorboard:
             raise ValueError(
                 f"{method} takes only --out, --graphs, --steps, --seed, --resume, --checkpoint-seconds, --device "
-                "and the options of the split"
+                "and the options of the split and of reading files"
             )
         from gym_gcp.agents.baselines.trainer import train_baseline
 
         out = out or Path(f"{method}.safetensors")
-        training = partial(train_baseline, method, out, graphs, steps, seed, checkpoint_seconds, resume, device, split)
+        training = partial(
+            train_baseline, method, out, graphs, steps, seed, checkpoint_seconds, resume, device, split, reading
+        )
         return _report(training, out, "updates")
 
     from gym_gcp.agents.lomac.training import merged, read_recipe, train
@@ -112,7 +122,7 @@ def train_command(
     agent = _parsed(settings) | ({"preset": preset} if preset else {})
     if encoder:
         agent = merged(agent, {"policy_kwargs": {"encoder_class": encoder}})
-    changes = merged(changes, {"agent": agent, "split": split})
+    changes = merged(changes, {"agent": agent, "split": split, "reading": reading})
     try:
         model = train(out, changes, resume, device, tensorboard, checkpoint_seconds, best)
     except Interrupted as interrupt:

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from gym_gcp._utils.interrupts import Interrupted
 from gym_gcp.cli.options import INTERRUPTED, Device
+from gym_gcp.cli.reading import Columns, Comments, Encoding, Format, Header, Index, Separator, reading_options
 from gym_gcp.cli.splits import SplitSeed, TestShare, ValidationShare, given_split
 
 
@@ -18,6 +19,13 @@ def tune_command(
     validation: ValidationShare = None,
     test: TestShare = None,
     split_seed: SplitSeed = None,
+    format: Format = None,
+    columns: Columns = None,
+    separator: Separator = None,
+    header: Header = None,
+    comments: Comments = None,
+    encoding: Encoding = None,
+    index: Index = None,
     seed: Annotated[int, Option(min=0, help="The seed of the training.")] = 0,
     encoder: Annotated[str | None, Option(help="The model's own network, as module:Class.")] = None,
     device: Device = "auto",
@@ -33,6 +41,7 @@ def tune_command(
             model=model,
             time_limit=time_limit,
             split=given_split(validation, test, split_seed),
+            reading=reading_options(format, columns, separator, header, encoding, index, comments),
             seed=seed,
             encoder_class=encoder,
             device=device,

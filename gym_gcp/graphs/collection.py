@@ -1,7 +1,7 @@
 """A data set of graphs, and its parts for training, validation and testing."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
 from gym_gcp._utils.checks import check_choice
@@ -9,6 +9,7 @@ from gym_gcp.graphs.convert import as_graph
 from gym_gcp.graphs.generators.specs import is_spec
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.io.folders import read_path, short_name
+from gym_gcp.graphs.io.reader import FileReader
 from gym_gcp.graphs.splitting import DEFAULT_SHARE, PARTS, SplitRule
 
 
@@ -20,10 +21,12 @@ class GraphSet(Sequence[Graph]):
             `as_graph` takes. A folder includes its subfolders, but no hidden files, README or the like. In a
             pattern, ``**`` stands for any depth of folders. Files are read in the order of their paths.
         name: A name for reports. By default it is that of the folder, pattern or file.
+        **reading: Options of `read_graph` for every file: ``format``, ``columns``, ``separator``, ``header``,
+            ``encoding``, ``comments``, and ``index`` to take one graph of each file.
 
     Raises:
-        ValueError: If there is no graph, if `read_graphs` refuses a file, or if the files of one folder or pattern
-            differ in their suffix, which suggests that some are not graphs.
+        ValueError: If there is no graph, if a file is refused, if there are options and no file, or if the files of
+            one folder or pattern differ in their suffix, which suggests that some are not graphs.
         FileNotFoundError: If a path neither exists nor matches a file.
         TypeError: If an item is not a graph.
 
@@ -42,10 +45,12 @@ class GraphSet(Sequence[Graph]):
     _name: str
     _part: str | None
 
-    def __init__(self, source: Any, name: str | None = None) -> None:
+    def __init__(self, source: Any, name: str | None = None, **reading: Any) -> None:
         if name is not None and not isinstance(name, str):
             raise ValueError(f"name must be a string, not {name!r}")
-        self._graphs = tuple(_graphs_of(source))
+        reader = FileReader(reading)
+        self._graphs = tuple(graphs_of(source, reader))
+        reader.check_used()
         if not self._graphs:
             raise ValueError("a GraphSet needs at least one graph")
         if name is None and isinstance(source, str | os.PathLike):
@@ -161,11 +166,12 @@ class Split(NamedTuple):
     test: GraphSet
 
 
-def _graphs_of(source: Any) -> Iterable[Graph]:
+def graphs_of(source: Any, reader: FileReader) -> list[Graph]:
+    """Return the graphs of anything that a `GraphSet` takes as its source."""
     if is_spec(source):
         raise ValueError(f"{source!r} is a spec and not a file: draw its graphs with gym_gcp.generate(spec, count)")
     if isinstance(source, str | os.PathLike):
-        return read_path(source)
+        return read_path(source, reader)
     if isinstance(source, list | tuple | GraphSet | Iterator):
-        return [graph for item in source for graph in _graphs_of(item)]
+        return [graph for item in source for graph in graphs_of(item, reader)]
     return [as_graph(source)]
