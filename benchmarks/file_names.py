@@ -2,7 +2,7 @@
 
 RECORD = "run.json"
 JOURNAL = "journal.jsonl"
-TRAINED_MODEL = "model.zip"
+TRAINED_MODEL, BEST_MODEL = "model.zip", "model.best.zip"
 SELECTOR = "selector.safetensors"
 
 RUNS = "results.csv"

@@ -81,12 +81,14 @@ def train(
     tensorboard: Path | None = None,
     checkpoint_seconds: float = 60,
     best: Path | None = None,
+    parts: Parts | None = None,
 ) -> LOMAC:
     """Train by the default recipe with ``changes``, and save to ``out`` now and then and at the end.
 
     ``resume`` continues the run saved in ``out``, by its own recipe with ``changes``. After Ctrl-C it saves
     the model and raises `Interrupted`. With ``best``, that file gets the model that does best in validation, and the
-    returned model's ``notes["validation"]`` has the figures.
+    returned model's ``notes["validation"]`` has the figures. ``parts`` are the recipe's graphs, if the caller has
+    read and split them already.
     """
     out, notes = model_files.archive_path(out), dict[str, Any]()
     if resume:
@@ -101,7 +103,7 @@ def train(
     second_stage = build(CompactRecipe, recipe.compact, "compact field") if recipe.compact else None
     if second_stage and not recipe.agent.get("policy_kwargs", {}).get("compact"):
         raise ValueError("a recipe's table compact needs policy_kwargs.compact = true")
-    parts = hold_out(recipe.sources(), recipe.split, recipe.reading)
+    parts = parts or hold_out(recipe.sources(), recipe.split, recipe.reading)
     if same_graphs and parts.digest() != notes.get("held_out", ""):
         _report_other_split(recipe.split != saved.get("split", {}))
     env = make_sb3_vec(num_envs=recipe.envs, graphs=parts.train)

@@ -220,7 +220,7 @@ def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
     rule = read_rule(path)
     try:
         saved = rule.training
-        recorded = {"split": {}, "reading": {}} | saved["recipe"]  # the shipped rules have neither
+        recorded = {"split": {}, "reading": {}} | saved["recipe"]  # a file need not have these
         before = Recipe(**{entry.name: recorded[entry.name] for entry in fields(Recipe)})
         problems = [Problem(graph, *own) for graph, own in zip(_draw_graphs(before), saved["problems"], strict=True)]
         center = np.array(saved["center"], float).reshape(len(rule.weights))

@@ -32,6 +32,10 @@ class Parts(NamedTuple):
         sides = [b"".join(sorted(set(map(fingerprint, side)))) for side in (self.validation, self.test)]
         return hashlib.sha256(b"|".join(sides)).hexdigest()[:16] if any(sides) else ""
 
+    def without(self, graphs: list[Graph]) -> Parts:
+        """Return the parts with none of these graphs left for training or validation."""
+        return Parts(_without(self.train, graphs), _without(self.validation, graphs), self.test)
+
 
 def hold_out(
     graphs: Any, split: Mapping[str, Any], reading: Mapping[str, Any] | None = None, split_files: bool = False

@@ -25,6 +25,7 @@ class Terms:
         self._settings = record.get("settings", {})
         self._offered = record.get("offered_terms", [])
         self._seen = record.get("seen_graphs", {})
+        self._training = record.get("training")
         self._is_first_format = record.get("format_version") == 1
 
     def of_methods(self, names: Collection[str]) -> str:
@@ -42,7 +43,7 @@ class Terms:
             for name, members in shown.groupby("method", sort=False)["member"].unique().items()
             if len(members) > 1
         ]
-        remarks = pools + self._seen_graphs(shown)
+        remarks = pools + self._seen_graphs(shown) + self._own_training()
         if list(names_by_terms) == [None]:
             return " ".join(["No method here is a policy, so reductions and samples do not apply.", *remarks])
         sentences = [f"{terms}: {', '.join(names)}." for terms, names in names_by_terms.items() if terms]
@@ -76,6 +77,16 @@ class Terms:
                     f"model was trained or validated on {max(counts)} of them."
                 )
         return sentences
+
+    def _own_training(self) -> list[str]:
+        if not self._training:
+            return []
+        names, trained, validated = (self._training[key] for key in ("data_sets", "train", "validation"))
+        chosen_on = f"the {validated} of the validation part" if validated else "the same graphs"
+        return [
+            f"Every method is scored on only the test part of {' and '.join(names)}. The row trained learned from the "
+            f"{trained} graphs of the training part, and its model was chosen on {chosen_on}."
+        ]
 
     def _models(self, names: list[str]) -> list[str]:
         models, encoders = (self._settings.get(kind, {}) for kind in ("models", "encoders"))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gym_gcp.agents.baselines.language import check_model, endpoint_of
+from gym_gcp.benchmarks.file_names import BEST_MODEL, TRAINED_MODEL
 from gym_gcp.benchmarks.running.entrants import (
     TRAINED,
     Entrant,
@@ -33,15 +34,15 @@ _CONTROLS_MODULE = "gym_gcp.benchmarks.running.controls"
 
 
 class Contestant(NamedTuple):
-    """``model`` is a file or the name of a language model. ``trains`` says that the benchmark trains it first.
-
-    ``pool`` is the row of the report that it counts for, if it is one of several training seeds.
+    """``model`` is a file or the name of a language model. If the benchmark trains the model first, ``trains`` is
+    its file in the benchmark's folder. ``pool`` is the row of the report that it counts for, if it is one of several
+    training seeds.
     """
 
     method: str | Method
     model: str | None = None
     encoder_class: type | str | None = None
-    trains: bool = False
+    trains: str | None = None
     pool: str | None = None
 
     @property
@@ -74,7 +75,9 @@ def contestants_of(suites: Sequence[Suite], options: Options) -> list[dict[str, 
     methods, entered = entered_methods(options.methods or ()), entered_models(options.model)
     ready = _from_files([*entered, *(entry for entry in methods if is_model_file(entry.value))], options)
     models = {entry.name: ready[entry.name] for entry in entered}
-    models |= {TRAINED: Contestant("lomac", trains=True)} if options.train else {}
+    if options.train:
+        is_validated = any(suite.trains_on for suite in suites)
+        models[TRAINED] = Contestant("lomac", trains=BEST_MODEL if is_validated else TRAINED_MODEL)
     ready |= {entry.name: _from_object(entry) for entry in methods if _is_model_object(entry.value)}
     by_suite = [
         _by_name(_contestants(_entrants(suite, methods, options), suite, options, models, ready)) for suite in suites

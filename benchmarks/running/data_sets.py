@@ -3,6 +3,7 @@
 import os
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from gym_gcp.graphs.io.reader import FileReader
 from gym_gcp.problems.files import read_problem
 
 COUNTS = ("count", "large_count")
+_COLLECTIONS = (list, tuple, GraphSet, Iterator)
 
 
 def resolve_suites(given: Sequence[Any], options: Options) -> tuple[list[str], list[Suite]]:
@@ -27,21 +29,28 @@ def resolve_suites(given: Sequence[Any], options: Options) -> tuple[list[str], l
     taken = {source for suites in named.values() for suite in suites for source in suite.sources}
     reader = FileReader(options._reading(), partial(_read_problem, options) if options.problem else None)
     names, suites, was_split = [], [], False
+    asks_for_split = bool(options.split or options._split_rule())
     for entry in given:
         if _is_name(entry):
             names.append(entry)
             suites += named[entry]
             continue
-        graphs = _data_set(entry, options, reader)
-        if options.split and graphs._part:
-            raise ValueError(f"{graphs.name} is already a part of a split: give the whole set, or leave out split")
-        if options.split and (len(graphs) > 1 or is_folder_or_pattern(entry)):
-            graphs, was_split = graphs.part(options.split, **options._split_rule()), True
+        graphs, trains_on = _data_set(entry, options, reader), None
+        if _is_split(entry, graphs, asks_for_split, bool(options.train)):
+            if graphs._part:
+                advice = "split" if options.split else "train"
+                raise ValueError(
+                    f"{graphs.name} is already a part of a split: give the whole set, or leave out {advice}"
+                )
+            if options.train:
+                trains_on = GraphSet(graphs, os.fspath(entry) if _is_path(entry) else graphs.name)
+            graphs, was_split = graphs.part(options.split or "test", **options._split_rule()), True
         taken.add(group := unused_name(graphs.name, taken))
         names.append(os.fspath(entry) if _is_path(entry) else group)
-        suites.append(Suite({group: len(graphs)}, graphs=graphs, names_graphs=not _is_file(entry), part=graphs._part))
+        own = Suite({group: len(graphs)}, graphs=graphs, names_graphs=not _is_file(entry), part=graphs._part)
+        suites.append(replace(own, trains_on=trains_on))
     reader.check_used()
-    if options.split and not was_split:
+    if asks_for_split and not was_split:
         raise ValueError("split applies to a data set: give a folder, a list of graphs, or a pattern in quotes")
     if options.problem and not any(_is_path(entry) and not _is_name(entry) for entry in given):
         raise ValueError("problem applies to your own files and folders, and none is given")
@@ -57,6 +66,13 @@ def has_spec(given: Sequence[Any]) -> bool:
     """Whether any of these suites draws graphs, so that the `COUNTS` apply."""
     suites = (suite for entry in given if _is_name(entry) for suite in find_suites(entry))
     return any(is_spec(source) for suite in suites for source in suite.sources)
+
+
+def _is_split(entry: Any, graphs: GraphSet, asks_for_split: bool, trains: bool) -> bool:
+    """Training splits what is a collection by its form. As in ``gym-gcp train``, a file is split only on request."""
+    if asks_for_split and (len(graphs) > 1 or graphs._part):
+        return True
+    return (asks_for_split or trains) if is_folder_or_pattern(entry) else trains and isinstance(entry, _COLLECTIONS)
 
 
 def _is_path(entry: Any) -> bool:
@@ -91,7 +107,7 @@ def _data_set(entry: Any, options: Options, reader: FileReader) -> GraphSet:
     if _is_path(entry):
         graphs = read_path(entry, reader)
         return GraphSet(graphs, os.fspath(entry) if _is_file(entry) else short_name(entry))
-    if isinstance(entry, list | tuple | GraphSet | Iterator):
+    if isinstance(entry, _COLLECTIONS):
         if options.problem:
             raise ValueError("problem applies to files and folders, and not to a list")
         items: Sequence[Any] = entry if isinstance(entry, GraphSet) else list(entry)

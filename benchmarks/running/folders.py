@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from gym_gcp._utils.atomic import write_atomically
 from gym_gcp._utils.versioned_files import check_version, to_json
-from gym_gcp.benchmarks.file_names import OUTPUTS, RECORD, SOLVERS_STAGE, STAGES, TRAINED_MODEL
+from gym_gcp.benchmarks.file_names import BEST_MODEL, OUTPUTS, RECORD, SOLVERS_STAGE, STAGES, TRAINED_MODEL
 from gym_gcp.benchmarks.running.completeness import ran_to_its_end
 from gym_gcp.benchmarks.running.journal import read_journal
 from gym_gcp.benchmarks.running.machine import describe_machine
@@ -131,9 +131,10 @@ def _move_aside(folder: Path, stored: dict[str, Any], record: dict[str, Any]) ->
     names = [name for name in ours if (folder / name).exists()]
     place = next(place for place in places if not any((place / name).exists() for name in [*names, RECORD]))
     place.mkdir(exist_ok=True)
-    if stored["settings"].get("train") and (folder / TRAINED_MODEL).exists():
-        keep = shutil.move if record["settings"].get("train") else shutil.copy2  # it may be the new run's --model
-        keep(folder / TRAINED_MODEL, place / TRAINED_MODEL)
+    models = [TRAINED_MODEL, *[BEST_MODEL] * ("training" in stored)] if stored["settings"].get("train") else []
+    keep = shutil.move if record["settings"].get("train") else shutil.copy2  # it may be the new run's --model
+    for name in (name for name in models if (folder / name).exists()):
+        keep(folder / name, place / name)
     for name in names:
         (folder / name).rename(place / name)
     return place

@@ -19,6 +19,10 @@ type ModelFile = str | os.PathLike[str]
 _HOW_TO_RUN = ("out", "own_folder", "restart", "workers", "ray")
 _HOW_TO_REPORT = ("reference", "pool")
 _RECORDED_BY_ROW = ("methods", "model", "encoder_class")
+_APPLIES_WITH = {
+    **dict.fromkeys(("validation", "test", "split_seed"), ("split", "train")),
+    **dict.fromkeys(("commutation", "distance"), ("problem",)),
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,9 @@ class Options:
             under one name. A ``.json`` file is a rule for ``learned_search``.
         encoder_class: The class of the encoder, or its name as ``module:Class``, for the models that were trained
             with an encoder of your own. A list has one entry for each such model, in the same order.
-        train: First train a model for this many steps, keep it in ``out``, and add it as ``trained``.
+        train: First train a model for this many steps, keep it in ``out``, and add it as ``trained``. If a suite is
+            a folder, a pattern, a list or a `GraphSet`, the model trains on its training part and is chosen on its
+            validation part, and every method is scored on its test part. Otherwise it trains on generated graphs.
         llm: The model of the language methods, which then join.
         seed: The seed of the generated graphs, and the first seed of the methods.
         seeds: How many times each method runs on each graph, with consecutive seeds.
@@ -61,9 +67,9 @@ class Options:
             such as ``"trained:gin*"``. Its intervals are then over these seeds.
         anytime: Whether to record each run's best count against time, and to draw that with the Pareto front.
         split: The part of each data set of your own to use: ``"train"``, ``"validation"`` or ``"test"``.
-        validation: For ``split``, the share of the graphs for validation, as in `GraphSet.split`.
-        test: For ``split``, the share of the graphs for the final test.
-        split_seed: For ``split``, the seed that chooses the parts.
+        validation: For ``split`` or ``train``, the share of the graphs for validation, as in `GraphSet.split`.
+        test: For ``split`` or ``train``, the share of the graphs for the final test.
+        split_seed: For ``split`` or ``train``, the seed that chooses the parts.
         problem: What your own files state, if not graphs, as in `gym_gcp.problems.read_problem`.
         commutation: For the problem ``"pauli"``: ``"qubitwise"`` or ``"general"``.
         distance: For the problem ``"distance"``: the greatest distance at which two vertices must differ.
@@ -144,14 +150,17 @@ class Options:
             raise ValueError("ray cannot go with workers=0, which runs everything in this process")
         if self.ray and str(self.device) != "cpu":
             raise ValueError("device cannot go with ray, whose workers ask the cluster for no GPU")
-        for owner, choices, details in (
-            ("split", PARTS, ("validation", "test", "split_seed")),
-            ("problem", PROBLEMS, ("commutation", "distance")),
-        ):
-            if getattr(self, owner) is not None:
-                check_choice(owner, getattr(self, owner), choices)
-            elif given := [name for name in details if getattr(self, name) is not None]:
-                raise ValueError(f"{given[0]} applies only with {owner}")
+        for name, choices in (("split", PARTS), ("problem", PROBLEMS)):
+            if getattr(self, name) is not None:
+                check_choice(name, getattr(self, name), choices)
+        for name, owners in _APPLIES_WITH.items():
+            if getattr(self, name) is not None and all(getattr(self, owner) is None for owner in owners):
+                raise ValueError(f"{name} applies only with {' or '.join(owners)}")
+        if self.train and self.split not in (None, "test"):
+            raise ValueError(
+                f"train cannot go with split={self.split}, since the model would be scored on graphs that it has "
+                "seen: leave out split, and the test part is scored"
+            )
         if isinstance(self.methods, str | os.PathLike) or hasattr(self.methods, "predict") or callable(self.methods):
             raise ValueError("methods must be a list of names, or a mapping from names to methods")
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gym_gcp.benchmarks.running.contestants import Contestant
@@ -34,14 +35,11 @@ class Section(NamedTuple):
     contestants: Mapping[str, Contestant]
 
 
-def plan(sections: Sequence[Section], options: Options, trained_model: str) -> dict[str, Entry]:
+def plan(sections: Sequence[Section], options: Options, folder: Path) -> dict[str, Entry]:
     """Return the jobs by their keys in the journal. Each knows its ``position`` among the rows."""
     entries = [entry for section in sections for entry in _ablations(section.suite, options)]
     entries += [
-        entry
-        for section in sections
-        for case in section.cases
-        for entry in _on_graph(section, case, options, trained_model)
+        entry for section in sections for case in section.cases for entry in _on_graph(section, case, options, folder)
     ]
     unique = {job_key(entry.kind, entry.facts): entry for entry in entries}
     return {
@@ -61,7 +59,7 @@ def _ablations(suite: Suite, options: Options) -> Iterator[Entry]:
             )
 
 
-def _on_graph(section: Section, case: Case, options: Options, trained_model: str) -> Iterator[Entry]:
+def _on_graph(section: Section, case: Case, options: Options, folder: Path) -> Iterator[Entry]:
     suite, graph, place = section.suite, case.graph, dict[str, Any](graph=case.name)
     allowed = options.colors or suite.colors.get(case.group)
     if allowed and options.anytime:
@@ -82,7 +80,7 @@ def _on_graph(section: Section, case: Case, options: Options, trained_model: str
     terms = {"samples": options.samples or suite.samples, "reductions": options.reductions, "device": options.device}
     for name, contestant in section.contestants.items():
         if options.methods or graph.num_vertices <= suite.largest.get(name, math.inf):
-            model = trained_model if contestant.trains else contestant.model
+            model = str(folder / contestant.trains) if contestant.trains else contestant.model
             arguments = budget | {term: value for term, value in terms.items() if contestant.takes(term)}
             arguments["model"] = os.path.realpath(model) if model and not contestant.is_language_method else model
             for seed in _seeds(suite, options):

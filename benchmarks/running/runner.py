@@ -8,11 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gym_gcp._utils.atomic import set_aside
 from gym_gcp._utils.cores import usable_cores
 from gym_gcp._utils.interrupts import Interrupted, deferred_interrupt
 from gym_gcp._utils.progress import progress_bar
-from gym_gcp.benchmarks.file_names import TRAINED_MODEL
 from gym_gcp.benchmarks.reporting.pooling import check_distinct_runs, check_reference, pools_of
 from gym_gcp.benchmarks.reporting.results import Results
 from gym_gcp.benchmarks.reporting.stored import from_journal
@@ -29,6 +27,7 @@ from gym_gcp.benchmarks.running.plan import Entry, Section, plan
 from gym_gcp.benchmarks.running.pool import completed
 from gym_gcp.benchmarks.running.read_files import FileUse, watching
 from gym_gcp.benchmarks.running.suites import Suite, cases
+from gym_gcp.benchmarks.running.training import OwnData, own_data, train_first
 from gym_gcp.benchmarks.running.worker import WorkerLostError
 from gym_gcp.registry import find_method
 
@@ -84,14 +83,15 @@ def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, 
     files = file_use.report() if context.watches_files else []
     sections = [_section(suite, own, options) for suite, own in zip(suites, by_suite, strict=True)]
     comparison["seen_graphs"] = seen_graphs(sections, options)
+    if data := own_data(sections, options):
+        options, comparison["training"] = replace(options, split="test"), data.describe()
     settings = {"suites": names, **options.settings(), **_describe(contestants)}
-    record = folders.new_record(settings, {} if options.out is None else _digests(sections, contestants))
+    record = folders.new_record(settings, {} if options.out is None else _digests(sections, contestants, data))
     record |= comparison
     samples = sorted({options.samples or suite.samples for suite in suites})
     record["offered_terms"] = [[options.reductions, count] for count in samples]
     folder = _folder(options, settings)
-    trained_model = Path(folder or "", TRAINED_MODEL)
-    entries = plan(sections, options, str(trained_model))
+    entries = plan(sections, options, folder or Path())
     with _opened(folder, record, options.restart, is_stage) as (record, journal):
         waiting = {
             key: entry
@@ -108,7 +108,7 @@ def run_suites(names: Sequence[str], suites: Sequence[Suite], options: Options, 
             )
         journal.add_files(files)
         try:
-            _train(trained_model, options, journal)
+            train_first(folder or Path(), options, data, journal)
             _work_through(waiting, context, options, journal)
             finished = True
         except KeyboardInterrupt:
@@ -156,15 +156,19 @@ def _describe(contestants: Mapping[str, Contestant]) -> dict[str, dict[str, str]
     own = {name: entry for name, entry in contestants.items() if not entry.is_language_method}
     return {
         "methods": {name: name_of(entry.method) for name, entry in contestants.items()},
-        "models": {name: entry.model or TRAINED_MODEL for name, entry in own.items() if entry.model or entry.trains},
+        "models": {name: file for name, entry in own.items() if (file := entry.model or entry.trains)},
         "encoders": {name: name_of(entry.encoder_class) for name, entry in own.items() if entry.encoder_class},
     }
 
 
-def _digests(sections: Sequence[Section], contestants: Mapping[str, Contestant]) -> dict[str, Any]:
+def _digests(
+    sections: Sequence[Section], contestants: Mapping[str, Contestant], data: OwnData | None
+) -> dict[str, Any]:
     graphs = (case.graph for section in sections for case in section.cases)
     digests: dict[str, Any] = {"gym-gcp's code": code_digest(), "the graphs": graphs_digest(graphs)}
     digests["the names of the graphs"] = digest(ascii(case.name).encode() for own in sections for case in own.cases)
+    if data:
+        digests["the graphs to train on"] = [graphs_digest(data.parts.train), graphs_digest(data.parts.validation)]
     for model in dict.fromkeys(contestant.model for contestant in contestants.values() if contestant.model):
         digests[f"the weights in {model}"] = file_digest(model)
     for name, contestant in contestants.items():
@@ -191,19 +195,6 @@ def _opened(
         record = folders.start_or_resume(folder, record, restart, is_stage)
         with opened_journal(folder) as journal:
             yield record, journal
-
-
-def _train(path: Path, options: Options, journal: Journal) -> None:
-    if options.train and "trained" not in journal.done:
-        from gym_gcp.agents.lomac.training import train
-
-        resume = "training" in journal.done and path.exists()
-        if not resume:
-            set_aside(path)
-            journal.add("training", True)
-        train(path, {"steps": options.train, "seed": options.seed}, resume, str(options.device))
-        journal.add_files([(str(path.absolute()), False)])
-        journal.add("trained", True)
 
 
 def _worker_count(options: Options, contestants: Mapping[str, Contestant], entries: Mapping[str, Entry]) -> int | None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from gym_gcp.graphs.collection import GraphSet
 from gym_gcp.graphs.datasets import CITATION, catalog, is_at_hand, load_dataset
 from gym_gcp.graphs.generators.specs import Spec, generate, is_spec
 from gym_gcp.graphs.graph import Graph
@@ -39,6 +40,7 @@ class Suite:
         graphs: The graphs of the user's own data set, whose name is then the only source.
         names_graphs: Whether the rows of such graphs carry their names, where those differ, in place of numbers.
         part: Which part of a split those graphs are, if they are one.
+        trains_on: The data set that they are the test part of, if the benchmark trains on its other parts.
     """
 
     sources: dict[str, int]
@@ -60,6 +62,7 @@ class Suite:
     graphs: Sequence[Graph] | None = None
     names_graphs: bool = False
     part: str | None = None
+    trains_on: GraphSet | None = None
 
 
 class Case(NamedTuple):

@@ -68,7 +68,13 @@ def bench_command(
     encoder: Annotated[
         list[str] | None, Option(help="A model's own encoder, as module:Class. Give one for all, or one for each.")
     ] = None,
-    train: Annotated[int | None, Option(help="First train such a model for this many steps.")] = None,
+    train: Annotated[
+        int | None,
+        Option(
+            help="First train such a model for this many steps: on the training part of a folder or glob, whose "
+            "test part is then scored, or else on generated graphs."
+        ),
+    ] = None,
     llm: Annotated[str | None, Option(help="Adds the language methods: a Hugging Face name, or NAME@URL.")] = None,
     quick: Annotated[bool, Option("--quick", help="Few graphs, short budgets, and no downloads.")] = False,
     count: Annotated[int | None, Option(help="Graphs from each spec.")] = None,
