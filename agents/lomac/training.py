@@ -10,6 +10,7 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from gym_gcp._numba.ahead import compiling_ahead
 from gym_gcp._utils.atomic import set_aside
 from gym_gcp._utils.checks import check_integer
 from gym_gcp._utils.interrupts import Interrupted
@@ -27,6 +28,7 @@ from gym_gcp.wrappers.sb3 import make_sb3_vec
 
 SHIPPED_RECIPES = ("pretrained", "paper", "paper_larger", "gpu")
 _MOST_TRAINING_GRAPHS_SCORED = 200
+_REHEARSALS = [f"gym_gcp.agents.views.rehearsals:{name}_classes" for name in ("opening", "filling", "replaying")]
 _LOG = logging.getLogger("gym_gcp")
 
 
@@ -73,6 +75,7 @@ def read_recipe(name: str) -> dict[str, Any]:
         raise ValueError(f"{path} is not a TOML recipe: {error}") from None
 
 
+@compiling_ahead(_REHEARSALS)
 def train(
     out: Path,
     changes: dict[str, Any],

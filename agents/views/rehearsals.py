@@ -4,7 +4,7 @@ import numpy as np
 
 from gym_gcp.agents.views.class_features import class_rows
 from gym_gcp.agents.views.class_play import advance_classes, commit_to_classes
-from gym_gcp.agents.views.classes import EXCLUDED, empty_classes
+from gym_gcp.agents.views.classes import EXCLUDED, empty_classes, read_classes, successors
 from gym_gcp.agents.views.progress import Progress
 from gym_gcp.agents.views.states import States
 
@@ -23,3 +23,8 @@ def opening_classes() -> None:
 def filling_classes() -> None:
     (states, progress), classes = _one_edge(), empty_classes(2)
     commit_to_classes(states, classes, progress, class_rows(states, classes, 1), np.empty(0, np.float32), 0)
+
+
+def replaying_classes() -> None:
+    states, first = _one_edge()[0], np.zeros(1, np.int64)
+    successors(states, read_classes(states)[0], first, first, np.ones(1, np.bool_))

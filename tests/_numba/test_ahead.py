@@ -10,6 +10,7 @@ from gym_gcp import auto
 from gym_gcp._numba import ahead
 from gym_gcp._numba.kernels import kernel
 from gym_gcp.agents.decoding import decoder
+from gym_gcp.agents.lomac import training
 
 SAME_TYPES = """
 import pkgutil, sys
@@ -20,21 +21,27 @@ for name in sys.argv[2:]:
 assert "torch" not in sys.modules
 before = {own: len(own.signatures) for own in _KERNELS.values() if own.signatures}
 graph = gym_gcp.load_dataset("queen8_8")
-eval(f"gym_gcp.color({sys.argv[1]})")
+exec(sys.argv[1])
 assert before and [own for own, count in before.items() if len(own.signatures) > count] == []
+"""
+TRAINING = """
+import gymnasium as gym
+from gym_gcp.agents import LOMAC
+LOMAC("PseudonodePolicy", gym.make("GraphColoring-OneWay-v0"), learning_starts=50).learn(100).color(graph)
 """
 
 
 @pytest.mark.parametrize(
-    ("arguments", "rehearsals"),
+    ("work", "rehearsals"),
     [
-        ("graph, max_checks=10**9", auto._REHEARSALS),
-        ("graph, 'lomac', reductions=False", decoder._REHEARSALS),
-        ("graph, 'lomac'), gym_gcp.color(gym_gcp.load_dataset('myciel5'), 'lomac'", decoder._COMPACT_REHEARSALS),
+        ("gym_gcp.color(graph, max_checks=10**9)", auto._REHEARSALS),
+        ("gym_gcp.color(graph, 'lomac', reductions=False)", decoder._REHEARSALS),
+        ("for own in graph, gym_gcp.load_dataset('myciel5'): gym_gcp.color(own, 'lomac')", decoder._COMPACT_REHEARSALS),
+        (TRAINING, training._REHEARSALS),
     ],
 )
-def test_a_rehearsal_compiles_what_the_method_needs(arguments, rehearsals):
-    subprocess.run([sys.executable, "-c", SAME_TYPES, arguments, *rehearsals], check=True, timeout=600)
+def test_a_rehearsal_compiles_what_the_method_needs(work, rehearsals):
+    subprocess.run([sys.executable, "-c", SAME_TYPES, work, *rehearsals], check=True, timeout=600)
 
 
 @pytest.mark.parametrize("cores", [1, 2, 8])

@@ -120,3 +120,13 @@ def test_environments_take_sets_folders_and_patterns(folder):
     for graphs, largest in (GraphSet(folder), 29), (folder, 29), (str(folder / "*.col"), 24):
         assert gym.make("GraphColoring-OneWay-v0", graphs=graphs).max_vertices == largest
         assert gym.make_vec("GraphColoring-OneWay-v0", 2, graphs=[graphs]).single.max_vertices == largest
+
+
+def test_a_large_folder_does_not_log_every_header(tmp_path, caplog):
+    for index in range(10):
+        (tmp_path / f"{index}.csv").write_text("source,target\n1,2\n2,3\n")
+    assert [graph.num_edges for graph in GraphSet(tmp_path)] == [2] * 10
+    assert caplog.messages[2:] == [
+        f"{tmp_path / '2.csv'}: skipped line 1 as a header: 'source,target'",
+        "lines skipped as headers in the other files: 7",
+    ]

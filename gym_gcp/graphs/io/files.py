@@ -5,6 +5,7 @@ import logging
 import os
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,8 @@ from gym_gcp.graphs.io.options import DEFAULT_ENCODING, SEPARATOR_NAMES, Choice,
 
 _LOG = logging.getLogger("gym_gcp")
 _MAX_MESSAGE = 400  # a library's error may quote a whole line
-_MAX_ADVICE, _MAX_TRIALS = 6, 30
+_MAX_ADVICE, _MAX_TRIALS, _MAX_HEADER_MESSAGES = 6, 30, 3
+_SKIPPED = "%sskipped line %d as a header: %r"
 _TABLE_OPTIONS = ("columns", "separator", "header", "comments")
 
 
@@ -162,8 +164,27 @@ def read_file(path: Path, options: Options, every: bool = False) -> list[Reading
 
 def _logged(reading: Reading, prefix: str = "") -> Graph:
     for line, text in reading.skipped_rows:
-        _LOG.warning("%sskipped line %d as a header: %r", prefix, line, text)
+        _LOG.warning(_SKIPPED, prefix, line, text)
     return reading.graph
+
+
+@contextmanager
+def few_header_messages() -> Iterator[None]:
+    """Log only the first few headers that this block skips, and then how many more there were."""
+    skipped = 0
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        nonlocal skipped
+        skipped += record.msg == _SKIPPED
+        return record.msg != _SKIPPED or skipped <= _MAX_HEADER_MESSAGES
+
+    _LOG.addFilter(is_shown)
+    try:
+        yield
+    finally:
+        _LOG.removeFilter(is_shown)
+    if skipped > _MAX_HEADER_MESSAGES:
+        _LOG.warning("lines skipped as headers in the other files: %d", skipped - _MAX_HEADER_MESSAGES)
 
 
 def _settle(read: Callable[[Options], list[Reading]], options: Options, doubt: UnclearFileError) -> list[Reading]:

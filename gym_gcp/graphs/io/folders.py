@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.io.archives import content_suffix
-from gym_gcp.graphs.io.files import read_graphs
+from gym_gcp.graphs.io.files import few_header_messages, read_graphs
 
 _DOCUMENT = re.compile(r"(readme|licen[sc]e|citation|changelog)(\.(txt|md|rst|cff))?", re.IGNORECASE)
 
@@ -38,9 +38,9 @@ def read_path(path: str | os.PathLike[str], read: Callable[[Path], list[Graph]] 
     if not files:
         raise ValueError(f"the folder {path} has no files of graphs")
     _refuse_strays(files, path, root)
-    return [
-        graph.named((file.parent.relative_to(root) / graph.name).as_posix()) for file in files for graph in read(file)
-    ]
+    with few_header_messages():
+        found = [(file.parent.relative_to(root), graph) for file in files for graph in read(file)]
+    return [graph.named((subfolder / graph.name).as_posix()) for subfolder, graph in found]
 
 
 def short_name(path: str | os.PathLike[str]) -> str:
