@@ -27,4 +27,4 @@ def filling_classes() -> None:
 
 def replaying_classes() -> None:
     states, first = _one_edge()[0], np.zeros(1, np.int64)
-    successors(states, read_classes(states)[0], first, first, np.ones(1, np.bool_))
+    successors(states, read_classes(states)[0], first, first.astype(np.int32), np.ones(1, np.bool_))
