@@ -9,12 +9,13 @@ import torch
 from stable_baselines3.common.utils import get_system_info
 
 from gym_gcp._utils.arrays import Array
-from gym_gcp._utils.checks import check_choice
+from gym_gcp._utils.checks import check_choice, check_number
 from gym_gcp.agents import model_files
 from gym_gcp.agents.lomac.policy import PseudonodePolicy
 from gym_gcp.agents.lomac.settings import Settings
 from gym_gcp.agents.model_files.arguments import class_name, decode, encode
 from gym_gcp.agents.model_files.networks import describe_network, load_weights, stored_arguments
+from gym_gcp.agents.networks.architecture import Architecture
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.replay.buffer import PrioritizedReplay
 from gym_gcp.graphs.seen import seen_notes
@@ -110,6 +111,8 @@ def load[Model: LOMAC](
         if "optimizer_class" in supplied:  # unlike an encoder, it may be another than the saved one
             saved_kwargs.pop("optimizer_class", None)
         policy_kwargs = stored_arguments(header, saved_kwargs, supplied)
+        if not supplied and not policy_class:
+            Architecture.from_kwargs({key: own for key, own in policy_kwargs.items() if key in Architecture.KEYS})
         stored = dict(header.get("settings", {}))
         Settings(**stored)
         stored |= {
@@ -151,7 +154,9 @@ def _restore_weights(
 
 def _restore_training(model: LOMAC, header: dict[str, Any], groups: model_files.Groups) -> None:
     for key, attribute in _COUNTERS.items():
-        setattr(model, attribute, header["counters"][key])
+        if (value := header["counters"][key]) is not None or key != "exploration_steps":
+            check_number(key, value, 0)
+        setattr(model, attribute, value)
     model.notes, model._last_obs = dict(header["notes"]), groups.get("observation") or None
     fraction = header["settings"]["exploration_fraction"]
     if model._exploration_steps and model.exploration_fraction != fraction:

@@ -2,7 +2,9 @@
 
 import io
 import json
+import lzma
 import os
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -75,11 +77,9 @@ def blaming(source: Location) -> Iterator[None]:
         raise ValueError(f"{source} {error}") from None
     except (
         AttributeError,
-        zipfile.BadZipFile,
-        zlib.error,
         safetensors.SafetensorError,
-        EOFError,
         LookupError,
+        OverflowError,
         RuntimeError,
         TypeError,
         ValueError,
@@ -89,30 +89,35 @@ def blaming(source: Location) -> Iterator[None]:
 
 
 def _read_archive(source: Any) -> tuple[dict[str, Any], Groups]:
-    with zipfile.ZipFile(source) as archive:
-        if "model.json" not in archive.namelist():
-            raise KeyError("model.json")
-        members = [name for name in archive.namelist() if name.endswith(".safetensors")]
-        groups = {Path(name).stem: safetensors.numpy.load(archive.read(name)) for name in members}
-        return json.loads(archive.read("model.json")), groups
+    if not isinstance(source, Path):
+        source.seek(0)
+    members = archive_members(source.read_bytes() if isinstance(source, Path) else source.read())
+    header, names = json.loads(members["model.json"]), [name for name in members if name.endswith(".safetensors")]
+    return header, {Path(name).stem: safetensors.numpy.load(members.pop(name)) for name in names}
+
+
+def archive_members(content: bytes) -> dict[str, bytes]:
+    """Return every file in a zip archive, or raise a ``ValueError`` if one is damaged or missing."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError) as error:
+        raise ValueError(str(error)) from error
+    # A damaged entry of the directory can hide those after it, and zipfile ignores the count that the archive states.
+    [count] = struct.unpack_from("<10xH", content, content.rindex(b"PK\5\6"))
+    if count != len(members):
+        raise ValueError(f"it has {len(members)} of its {count} parts")
+    return members
 
 
 def _read_weights(path: Path) -> tuple[dict[str, Any], Groups]:
     header, arrays = read_arrays(path)
-    if header["checksum"] != _checksum(arrays):
-        raise ValueError("its checksum does not match")
     return header, {"network": arrays}
-
-
-def _checksum(arrays: dict[str, Array]) -> int:
-    return zlib.crc32(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
 
 
 def write_weights(path: Path, network: torch.nn.Module, **description: Any) -> None:
     """Write a weights file atomically. ``description`` goes into its header."""
-    arrays = to_arrays(network.state_dict())
-    header = {"format_version": FORMAT_VERSION, **description, "checksum": _checksum(arrays)}
-    write_arrays(path, header, arrays)
+    write_arrays(path, {"format_version": FORMAT_VERSION, **description}, to_arrays(network.state_dict()))
 
 
 def to_arrays(tensors: dict[str, torch.Tensor]) -> dict[str, Array]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 from torch import nn
 
 from gym_gcp._utils.checks import check_choice, check_flag, check_number
-from gym_gcp.agents.networks.pseudonodes import PseudonodeEncoder
+from gym_gcp.agents.networks.pseudonodes import PseudonodeEncoder, check_sizes
 from gym_gcp.agents.views.base import View
 from gym_gcp.agents.views.catalog import VIEWS
 from gym_gcp.agents.views.class_view import ClassView
@@ -134,6 +134,7 @@ def _pseudonode_arguments(view: View, sizes: Mapping[str, Any], encoder_kwargs: 
         if sizes.get(check_choice("encoder_kwargs entry", key, PSEUDONODE_DEFAULTS), value) != value:
             raise ValueError(f"policy_kwargs and its encoder_kwargs disagree about {key}")
     arguments = {**PSEUDONODE_DEFAULTS, **sizes, **encoder_kwargs}
+    check_sizes(arguments)
     if arguments["aggregation"] is None:
         arguments["aggregation"] = "mean" if arguments["edge_messages"] else view.aggregation
     return arguments

@@ -1,5 +1,8 @@
 """The paper's graph network, Eqs. 9 to 15."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,6 +16,21 @@ from gym_gcp.agents.transfers import to_device
 from gym_gcp.agents.views.rows import Rows, empty_rows
 from gym_gcp.agents.views.tensor_rows import TensorRows, row_arrays
 from gym_gcp.agents.views.tensor_rows import edge_index as edges_of
+
+_LIMITS = {
+    **dict.fromkeys(("steps", "hops"), (1, 64)),
+    **dict.fromkeys(("message_dim", "position_dim"), (1, 4096)),
+    "pseudonodes": (0, 1 << 16),
+    "pieces": (1, 1 << 16),
+}
+
+
+def check_sizes(arguments: Mapping[str, Any]) -> None:
+    """Check the encoder's arguments that decide its memory, which is estimated before it is built."""
+    for name, limits in _LIMITS.items():
+        check_integer(name, arguments[name], *limits)
+    check_number("dropout", arguments["dropout"], 0, 0.99)
+    check_flag("edge_messages", arguments["edge_messages"])
 
 
 class PseudonodeEncoder(nn.Module):
@@ -68,15 +86,13 @@ class PseudonodeEncoder(nn.Module):
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.steps, self.hops = check_integer("steps", steps, 1, 64), check_integer("hops", hops, 1, 64)
-        self.message_dim = d = check_integer("message_dim", message_dim, 1, 4096)
-        self.out_channels = q = check_integer("position_dim", position_dim, 1, 4096)
-        self.num_pseudonodes = check_integer("pseudonodes", pseudonodes, 0, 1 << 16)
-        self.pieces, self.dropout = (
-            check_integer("pieces", pieces, 1, 1 << 16),
-            check_number("dropout", dropout, 0, 0.99),
-        )
-        self.edge_messages = check_flag("edge_messages", edge_messages)
+        counts = {"steps": steps, "hops": hops, "pseudonodes": pseudonodes, "pieces": pieces}
+        sizes = counts | {"message_dim": message_dim, "position_dim": position_dim}
+        check_sizes(sizes | {"dropout": dropout, "edge_messages": edge_messages})
+        self.steps, self.hops, self.num_pseudonodes, self.pieces = map(int, counts.values())
+        self.message_dim = d = int(message_dim)
+        self.out_channels = q = int(position_dim)
+        self.dropout, self.edge_messages = float(dropout), edge_messages
         default = "mean" if edge_messages else "centered"
         self.aggregation = check_choice("aggregation", default if aggregation is None else aggregation, AGGREGATIONS)
         if aggregation == "centered" and edge_messages:

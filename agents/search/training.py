@@ -32,7 +32,15 @@ from gym_gcp.solvers.core.descent import SearchMethod
 from gym_gcp.solvers.core.request import Request
 from gym_gcp.solvers.core.slices import Stopped
 from gym_gcp.solvers.reductions.components import core_for_colors
-from gym_gcp.solvers.repair.rule_files import Regime, Rule, read_rule, regime_of, shipped_weights, write_rule
+from gym_gcp.solvers.repair.rule_files import (
+    Regime,
+    Rule,
+    named_weights,
+    read_rule,
+    regime_of,
+    shipped_weights,
+    write_rule,
+)
 from gym_gcp.solvers.repair.search import follow_shipped_rule
 from gym_gcp.solvers.repair.weights import LOOKAHEAD, NOISE, Weights
 
@@ -43,7 +51,7 @@ TUNED = {
     "no_lookahead": tuple(name for name in Weights._fields if name not in LOOKAHEAD),
     "noise": NOISE,
 }
-_FEWEST_COLORS = 3
+_FEWEST_COLORS, _MOST_COLORS = 3, 2**31 - 1
 _LOG = logging.getLogger("gym_gcp")
 
 
@@ -64,7 +72,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if self.colors is not None:
-            check_integer("colors", self.colors, _FEWEST_COLORS)
+            check_integer("colors", self.colors, _FEWEST_COLORS, _MOST_COLORS)
         if self.tune is not None:
             check_choice("tune", self.tune, TUNED)
         check_choice("start", self.start, ("shipped", "untrained"))
@@ -222,10 +230,11 @@ def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
         saved = rule.training
         recorded = {"split": {}, "reading": {}} | saved["recipe"]  # a file need not have these
         before = Recipe(**{entry.name: recorded[entry.name] for entry in fields(Recipe)})
-        problems = [Problem(graph, *own) for graph, own in zip(_draw_graphs(before), saved["problems"], strict=True)]
-        center = np.array(saved["center"], float).reshape(len(rule.weights))
-        generations, seconds = int(saved["generations"]), float(saved["seconds"])
-    except (LookupError, TypeError, ValueError) as error:
+        problems = [_problem(graph, *own) for graph, own in zip(_draw_graphs(before), saved["problems"], strict=True)]
+        center = np.array(named_weights(dict(zip(Weights._fields, saved["center"], strict=True))))
+        generations = check_integer("generations", saved["generations"], 0, before.steps)
+        seconds = check_number("seconds", saved["seconds"], 0)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ValueError(f"the run in {path} cannot be resumed from its record: {error!r}") from None
     for name, value in changes.items():
         if name not in ("steps", "time_limit") and value != getattr(before, name):
@@ -241,6 +250,12 @@ def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
     average = np.array(rule.weights)
     evolution = Evolution(problems, center, average, _scales(recipe), recipe.effort, recipe.seed, generations)
     return _Run(recipe, evolution, seconds)
+
+
+def _problem(graph: Graph, num_colors: Any, share: Any, trials: Any) -> Problem:
+    """Check a stored problem, since the kernels trust it."""
+    num_colors = check_integer("colors", num_colors, _FEWEST_COLORS, _MOST_COLORS)
+    return Problem(graph, num_colors, check_number("share", share, 0, 1), check_integer("trials", trials, 0, 2**62))
 
 
 def _scales(recipe: Recipe) -> Array:

@@ -3,7 +3,6 @@
 import copy
 import io
 import json
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from gym_gcp._utils.atomic import write_atomically
 from gym_gcp.agents import model_files
 from gym_gcp.agents.lomac.algorithm import LOMAC
+from gym_gcp.agents.model_files.container import archive_members
 
 
 def save_atomically(model: BaseAlgorithm, path: Path) -> None:
@@ -46,10 +46,10 @@ def _load_lomac(model: LOMAC, path: Path) -> int | None:
 
 def _load_sb3(model: BaseAlgorithm, path: Path) -> int:
     try:
+        members = archive_members(path.read_bytes())  # SB3 reads the weights in a way that skips their checksum
         parameters: Any = load_from_zip_file(path, load_data=False, device=model.device)[1]
         model.policy.load_state_dict(parameters["policy"])
-        with zipfile.ZipFile(path) as archive:
-            return int(json.loads(archive.read("data"))["num_timesteps"])
-    except (KeyError, RuntimeError, ValueError, zipfile.BadZipFile) as error:
+        return int(json.loads(members["data"])["num_timesteps"])
+    except (KeyError, RuntimeError, ValueError) as error:
         cause = " ".join(str(error).split())[:300]
         raise ValueError(f"{path} is corrupt or holds another kind of model: {cause}") from None

@@ -46,6 +46,11 @@ def history_frame(points: Sequence[Any] = ()) -> pd.DataFrame:
     return pd.DataFrame(list(points), columns=list(_HISTORY_COLUMNS)).astype(_HISTORY_COLUMNS)
 
 
+def _to_write(folder: Path, frames: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """An empty table is written only over an earlier one, which would otherwise pass for part of these results."""
+    return {name: frame for name, frame in frames.items() if len(frame) or (folder / name).exists()}
+
+
 @dataclass(frozen=True)
 class Results:
     """The outcome of a benchmark, from `benchmark` or `read_results`. Printing it gives the main tables in Markdown.
@@ -219,7 +224,7 @@ class Results:
     def _write_runs(self, folder: Path) -> None:
         from gym_gcp.benchmarks.reporting.files import write_frames
 
-        write_frames(folder, {RUNS: self.runs} | ({HISTORY: self.history} if len(self.history) else {}))
+        write_frames(folder, {RUNS: self.runs} | _to_write(folder, {HISTORY: self.history}))
 
     def _write_report(self, folder: Path) -> None:
         from gym_gcp.benchmarks.reporting import charts
@@ -227,7 +232,7 @@ class Results:
         from gym_gcp.benchmarks.reporting.style import paper_style
 
         frames = {SUMMARY: self.summary, TESTS: self.tests, CURVES: self.curves, CONFLICTS: self.conflicts}
-        write_frames(folder, {name: frame for name, frame in (frames | {ANYTIME: self.anytime}).items() if len(frame)})
+        write_frames(folder, _to_write(folder, frames | {ANYTIME: self.anytime}))
         tables = self._main_tables()
         more = [comparison_table(self.summary, self._terms)] if len(self.summary) else []
         more += [significance_table(self.tests, self.reference or "", self._terms)] if len(self.tests) else []

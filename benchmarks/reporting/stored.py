@@ -63,14 +63,20 @@ def read_results(folder: str | os.PathLike[str]) -> Results:
                 raise ValueError(f"a row of {RUNS} is not complete")
             results = Results.from_rows(runs, curves, record or {}, bool(record and not record["finished"]))
             results = replace(results, history=history_frame(_rows(folder / HISTORY)))
+            if not _run_keys(results.history) <= _run_keys(results.runs):
+                raise ValueError(f"{HISTORY} has runs that {RUNS} lacks")
         elif record["format_version"] == 1:
             results = from_journal(first_format.with_facts(journal, _rows(folder / RUNS)), record)
         else:
             results = from_journal(journal, record)
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, OverflowError, TypeError) as error:
         cause = f"it has no entry {error}" if isinstance(error, KeyError) else error
         raise ValueError(f"cannot read the benchmark in {folder}: {cause}") from None
     return first_format.with_terms(results)
+
+
+def _run_keys(frame: pd.DataFrame) -> set[tuple[Any, ...]]:
+    return set(frame[["graph", "method", "seed"]].itertuples(index=False, name=None))
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:

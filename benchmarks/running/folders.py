@@ -17,6 +17,7 @@ from gym_gcp.benchmarks.file_names import BEST_MODEL, OUTPUTS, RECORD, SOLVERS_S
 from gym_gcp.benchmarks.running.completeness import ran_to_its_end
 from gym_gcp.benchmarks.running.journal import read_journal
 from gym_gcp.benchmarks.running.machine import describe_machine
+from gym_gcp.benchmarks.running.shapes import RECORD_SHAPES, check_shapes
 
 FORMAT_VERSION = 2
 _LOG = logging.getLogger("gym_gcp")
@@ -40,7 +41,11 @@ def _read_json(folder: Path) -> dict[str, Any]:
     try:
         record: dict[str, Any] = json.loads((folder / RECORD).read_bytes())
         check_version(record, FORMAT_VERSION)
-        return record | {"settings": dict(record["settings"])}
+        check_shapes(record, RECORD_SHAPES)
+        for name in ("settings", "hardware", "versions", *["digests"] * (record["format_version"] != 1)):
+            if name not in record:
+                raise ValueError(f"it has no entry {name!r}")
+        return record
     except (ValueError, LookupError, TypeError) as error:
         raise ValueError(f"cannot read the benchmark in {folder}: {error}") from None
 

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 from gym_gcp.benchmarks.file_names import JOURNAL
 from gym_gcp.benchmarks.running.digests import file_digest
+from gym_gcp.benchmarks.running.shapes import JOB_SHAPES, check_shapes
 
 _FILE, _WRITTEN = "file ", "written"
 
@@ -62,9 +63,12 @@ def _whole_lines(folder: Path) -> bytes:
 
 def read_journal(folder: Path) -> Journal:
     try:
-        return Journal(dict(json.loads(line) for line in _whole_lines(folder).splitlines()))
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"cannot read the benchmark in {folder}: {error}") from None
+        journal = Journal(dict(json.loads(line) for line in _whole_lines(folder).splitlines()))
+        for _, job in journal.jobs():
+            check_shapes(job, JOB_SHAPES)
+    except (AttributeError, ValueError, TypeError) as error:
+        raise ValueError(f"cannot read the benchmark in {folder}: {JOURNAL} is damaged: {error}") from None
+    return journal
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Argument checks whose errors name the argument."""
 
 import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -15,7 +16,7 @@ def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> in
 
 def check_number(name: str, value: Any, low: float, high: float = math.inf) -> float:
     """Return ``value`` as a ``float`` if it is a finite number in ``[low, high]``."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and _fits_a_float(value)
     if not is_number or not low <= value <= high:
         raise ValueError(f"{name} must be a number {_span(low, high)}, not {value!r}")
     return float(value)
@@ -33,6 +34,10 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
     return value
+
+
+def _fits_a_float(value: Any) -> bool:
+    return abs(value) <= sys.float_info.max if isinstance(value, int) else math.isfinite(value)
 
 
 def _span(low: float, high: float) -> str:

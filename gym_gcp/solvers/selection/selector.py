@@ -82,10 +82,18 @@ class Selector:
             header, arrays = read_arrays(path)
             check_version(header, FORMAT_VERSION)
             selector = cls(arrays, header["features"], header["solvers"], header["seconds"])
-            selector.choose(describe(Graph.from_edges(1, [])))
-        except (safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
+            selector._check()
+        except (safetensors.SafetensorError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is corrupt or is not a selector: {error}") from None
         return selector
+
+    def _check(self) -> None:
+        """One graph reaches only a few of the nodes, so the links of all are checked too."""
+        for name, limit in (("children", len(self.arrays["feature"])), ("feature", len(self.features))):
+            if ((self.arrays[name] < 0) | (self.arrays[name] >= limit)).any():
+                raise ValueError(f"its array {name} has an index that is out of range")
+        self.choose(features := describe(Graph.from_edges(1, [])))
+        self.predict(features)
 
 
 def selected(graph: Graph, request: Request) -> Outcome:
