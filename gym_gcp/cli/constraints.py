@@ -62,12 +62,12 @@ def by_vertex[Value](
                 if is_file and not index and name not in labels and re.search(r"[^\W\d]", text):
                     continue  # the header
                 form = "" if is_file else "VERTEX=VALUE, with "
-                raise ValueError(f"{place}{option} takes {form}{error} for each vertex, not {text!r}") from None
+                raise ValueError(f"{place}{option} takes {form}{error} for each vertex, not {text!r:.60}") from None
             earlier = values.setdefault(find(name), value)
             if isinstance(earlier, list) and isinstance(value, list):
                 earlier.extend([color for color in value if color not in earlier])
             elif earlier != value:
-                raise ValueError(f"{place}{option} takes one value for each vertex, and {name!r} has two")
+                raise ValueError(f"{place}{option} takes one value for each vertex, and {name!r:.60} has two")
     return values
 
 
@@ -81,7 +81,7 @@ def _rows(path: Path, option: str, encoding: str) -> Iterator[tuple[str, str, st
         text = path.read_bytes().decode(encoding).removeprefix("\ufeff")
         content: Any = json.loads(text) if path.suffix.lower() == ".json" else None
         rows = [] if content is not None else _cells(text)
-    except (ValueError, csv.Error) as error:
+    except (ValueError, RecursionError, csv.Error) as error:
         raise ValueError(f"{path} cannot be read for {option}: {error}") from None
     if content is not None:
         if not isinstance(content, dict):

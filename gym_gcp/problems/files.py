@@ -28,6 +28,7 @@ PROBLEMS = ("groups", "pauli", "columns", "edges", "distance", "segments")
 
 _AROUND_TERMS = re.compile(r"""[\s,;|:*"'(){}\[\]]+""")
 _COEFFICIENT = re.compile(r"[+-]|[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?([+-](\d+\.?\d*|\.\d+)(e[+-]?\d+)?)?[ji]?", re.I)
+_MAX_MESSAGE = 400
 _SPARSE_TERM = re.compile(r"[IXYZ]\d+")
 
 
@@ -149,17 +150,25 @@ def _read_segments(data: bytes, options: Options) -> Reading:
 
 
 def _read_jacobian(path: Path) -> Reading:
-    from scipy.io import mmread
+    try:
+        data, name = unpack(path)
+        format = {".npz": "npz", ".npy": "npy"}.get(name.suffix.lower(), "matrix-market")
+        return Reading(column_graph(_matrix_in(data, format)).named(name.stem), format)
+    except ValueError as error:
+        raise ValueError(f"{path}: {' '.join(str(error).split())[:_MAX_MESSAGE]}") from None
+
+
+def _matrix_in(data: bytes, format: str) -> Any:
     from scipy.sparse import load_npz
 
-    data, name = unpack(path)
-    format, load = {".npz": ("npz", load_npz), ".npy": ("npy", np.load)}.get(
-        name.suffix.lower(), ("matrix-market", partial(mmread, spmatrix=False))
-    )
+    from gym_gcp.graphs.io.matrix_market import read_matrix
+
     try:
-        matrix = load(io.BytesIO(data))
+        if format == "matrix-market":
+            return read_matrix(data)
+        matrix = (load_npz if format == "npz" else np.load)(io.BytesIO(data))
         if hasattr(matrix, "check_format"):
             matrix.check_format()
     except Exception as error:  # each library passes on whatever a damaged part causes
-        raise ValueError(f"{path} is not a matrix in a Matrix Market, SciPy .npz or NumPy .npy file: {error}") from None
-    return Reading(column_graph(matrix).named(name.stem), format)
+        raise ValueError(f"it is not a matrix in a Matrix Market, SciPy .npz or NumPy .npy file: {error}") from None
+    return matrix

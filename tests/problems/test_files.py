@@ -1,15 +1,18 @@
 import json
+import random
 
 import numpy as np
 import pandas as pd
 import pytest
+from graphs.io.fuzzer import mutated
 from scipy import io, sparse
 from typer.testing import CliRunner
 
-from gym_gcp import problems
+from gym_gcp import Graph, problems, read_graph
 from gym_gcp.cli import app
 
 EXAMS = {("Art", "Law"), ("Law", "Music")}
+BANNER = "%%MatrixMarket matrix"
 NUMBERED = {(1, 2), (2, 3)}
 
 
@@ -76,7 +79,13 @@ def test_a_file_as_people_save_it(tmp_path, content, problem, options, edges):
         ("0 0 1 1\n0 0 1\n", "segments", {}, "line 2 must have just the four"),
         ("0 0 1 1\n0 0 1 nan\n", "segments", {}, "line 2 has 'nan'"),
         ("0 0 1 1\n", "segments", {"distance": 3}, "distance applies only"),
-        ("1 2\n", "columns", {}, "is not a matrix"),
+        ("1 2\n", "columns", {}, "does not begin with %%MatrixMarket"),
+        ("1 2\n", "columns", {"name": "j.npy"}, "is not a matrix"),
+        ("1 2\n", "columns", {"name": "j.mtx.gz"}, r"j\.mtx\.gz: it cannot be unpacked"),
+        (f"{BANNER} coordinate real general\n2 2 1\n1 1 1\0\n", "columns", {}, "NUL byte"),
+        (f"{BANNER} coordinate real general\n{10**12} 2 1\n1 1 1\n", "columns", {}, "over the limit"),
+        (f"{BANNER} array real symmetric\n1 2\n1\n1\n", "columns", {}, "must be square"),
+        (f"{BANNER} array real skew-symmetric\n1 1\n1\n", "columns", {}, "fewer entries"),
     ],
 )
 def test_an_unclear_file_is_refused(tmp_path, content, problem, options, message):
@@ -93,6 +102,40 @@ def test_matrices_and_workbooks(tmp_path):
         assert problems.read_problem(tmp_path / name, "columns").edges.tolist() == [[0, 1], [1, 2]]
     pd.DataFrame({"student": [1, 1], "exam": ["Art", "Law"]}).to_excel(tmp_path / "e.xlsx", index=False)
     assert problems.read_problem(tmp_path / "e.xlsx", "groups").labels == ["Art", "Law"]
+
+
+def test_matrices_that_scipy_s_parser_cannot_take_as_they_are(tmp_path):
+    assert read(tmp_path, f"{BANNER} coordinate real general\n1 2 2\n1 1 1\n1 2 1 ", "columns") == {(0, 1)}
+    (path := tmp_path / "j.mtx").write_text(f"{BANNER} array real general\n0 3\n")
+    assert problems.read_problem(path, "columns").num_vertices == 3
+    path.write_text(f"{BANNER} array real general\n0 0\n")
+    assert read_graph(path).num_vertices == 0
+
+
+@pytest.mark.parametrize(
+    ("problem", "content"),
+    [
+        ("groups", "student,exam\nAda,Art\nAda,Law\nBo,Law\n"),
+        ("groups", "student,Art,Law,Music\nAda,1,1,0\nBo,,1,1\n"),
+        ("pauli", "# H\n0.5 * XX + 1j * YY\n- 2 ZI\n"),
+        ("segments", "x1;x2;y1;y2\n0;2;0;2,5\n0;2;2;0\n"),
+        ("columns", f"{BANNER} coordinate real general\n2 3 3\n1 1 1.5\n1 2 2\n2 3 1\n"),
+        ("columns", f"{BANNER} array real symmetric\n2 2\n1\n0\n1\n"),
+    ],
+)
+def test_a_mutated_file_gives_a_graph_or_a_clear_error(tmp_path, problem, content, thorough):
+    generator, path, refused = random.Random(0), tmp_path / "file.txt", 0
+    for _ in range(count := 20_000 if thorough else 150):
+        path.write_bytes(mutated(content.encode(), [content.encode()], generator))
+        try:
+            graph = problems.read_problem(path, problem)
+        except ValueError as error:
+            assert str(error).startswith(f"{path}: ") and len(str(error)) < 1600
+            refused += 1
+        else:
+            Graph(graph.indptr, graph.indices, graph.labels)  # checks every index
+        path.unlink()
+    assert 0 < refused < count
 
 
 def test_the_command_line(tmp_path):

@@ -1,19 +1,22 @@
 import itertools
 import json
 import pickle
+import random
 from collections import Counter
 
 import networkx as nx
 import numpy as np
 import pytest
+from graphs.io.fuzzer import mutated
 from helpers import graphs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
-from gym_gcp import NoColoringError, color, generate, read_graph
+from gym_gcp import NoColoringError, as_graph, color, generate, read_graph
 from gym_gcp.cli import app
+from gym_gcp.cli.constraints import by_vertex, one_color, one_size, some_colors
 from gym_gcp.solvers.constraints.terms import read_terms
 from gym_gcp.solvers.core.result import ImproperColoringError
 
@@ -57,12 +60,13 @@ def constrained(draw):
 
 @settings(max_examples=250)
 @given(constrained())
-def test_auto_is_exact_on_small_problems_and_dsatur_is_sound(problem):
+def test_auto_is_exact_on_small_problems_and_the_others_are_sound(problem):
     graph, terms = problem
     best = fewest(graph, terms)
-    for method in ("auto", "dsatur"):
+    unrestricted = terms["allowed"] is None and terms["capacity"] is None
+    for method in ("auto", "dsatur", *["learned_search", "annealing", "cp_sat"] * unrestricted):
         try:
-            result = color(graph, method, max_checks=10**8, **terms)
+            result = color(graph, method, max_checks=10**8 if method == "auto" else 10**4, **terms)
         except NoColoringError as error:
             assert (best is None) == error.proved if method == "auto" else best is None or not error.proved
             assert method == "dsatur" or best is None
@@ -71,7 +75,7 @@ def test_auto_is_exact_on_small_problems_and_dsatur_is_sound(problem):
         else:
             assert meets(graph, result.colors, **terms)
             assert result.lower_bound <= best <= result.num_colors == len(set(result.colors.values()))
-            assert method == "dsatur" or result.optimal
+            assert method != "auto" or result.optimal
 
 
 def test_a_planted_list_coloring_is_found_and_a_short_budget_says_so():
@@ -209,3 +213,19 @@ def test_the_command_line(tmp_path, monkeypatch):
     assert colors("--allowed", "lists.csv")["Di"] == 8
     with pytest.raises(ValueError, match="one plain number"):
         run("--capacity", "9", "--sizes", "Di=many")
+
+
+@pytest.mark.parametrize("parse", [one_color, some_colors, one_size])
+def test_a_mutated_file_gives_values_or_a_clear_error(tmp_path, parse, thorough):
+    samples = [b"vertex,color\na,1\nb,2\n", b'exam;seats\r\n"a";15\r\nb;3\r\n', b'{"colors": {"a": 1, "b": 2}}']
+    graph, generator = as_graph(nx.path_graph("ab")), random.Random(0)
+    mutants = [mutated(generator.choice(samples), samples, generator) for _ in range(20_000 if thorough else 200)]
+    for content in [*mutants, b'{"a":' * 500_000, b"a,1\nb," + b"x" * 9000]:
+        (path := tmp_path / ("c.json" if content.startswith(b"{") else "c.csv")).write_bytes(content)
+        try:
+            values = by_vertex(graph, "--option", [str(path)], parse, "utf-8")
+        except ValueError as error:
+            assert str(error).startswith(str(path)) and len(str(error)) < len(str(path)) + 300
+        else:
+            assert all(min(np.ravel(value)) >= 0 for value in values.values())
+        path.unlink()
