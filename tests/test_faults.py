@@ -3,24 +3,38 @@
 import csv
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
 import psutil
 import pytest
 from helpers import CONVENTIONAL, ONE_WAY, REPAIR, disk_full_at
+from typer.testing import CliRunner
 
+from gym_gcp import generate
 from gym_gcp._utils.atomic import write_atomically
-from gym_gcp.agents import LOMAC, WarmupDecay
+from gym_gcp.agents import LOMAC, WarmupDecay, train_search, tune
+from gym_gcp.agents.baselines.trainer import train_baseline
 from gym_gcp.agents.lomac.training import train
 from gym_gcp.benchmarks import benchmark
 from gym_gcp.benchmarks.running.journal import read_journal
+from gym_gcp.cli import app
 from gym_gcp.wrappers import make_sb3_vec
 
 COMMAND = [sys.executable, "-m", "gym_gcp"]
+KILLED_AT_SIZE = """
+import resource, signal, sys
+from gym_gcp.cli import main
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv.pop(1)),) * 2)
+main()
+"""
 RECIPE = {"graphs": ["er:n=10,p=0.3"], "steps": 10**6, "agent": {"learning_starts": 0, "policy_kwargs": {"hops": 1}}}
 
 
@@ -81,6 +95,36 @@ def test_a_full_disk_leaves_the_last_checkpoint():
     done = LOMAC.load(path).num_timesteps
     assert done > 160
     assert train(path, {"steps": done + 16}, resume=True).num_timesteps == done + 16
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "start"),
+    [
+        ("learned_search", "a.json", partial(train_search, graphs="gnm:n=60,m=140", colors=3, steps=2, effort=5)),
+        ("sat_drl", "a.safetensors", partial(train_baseline, "sat_drl", graphs=["er:n=8,p=0.4"], updates=2)),
+    ],
+)
+def test_other_trainings_survive_a_kill_in_mid_write_and_a_full_disk(method, name, start):
+    start(path := Path(name))
+    written = path.read_bytes()
+    arguments = ["train", f"--method={method}", f"--out={path}", "--resume", "--steps=3"]
+    command = [sys.executable, "-B", "-c", KILLED_AT_SIZE, str(len(written) // 2), *arguments]
+    assert subprocess.run(command, capture_output=True, check=False).returncode == -signal.SIGXFSZ
+    [unfinished] = Path().glob("*.partial")
+    assert unfinished.stat().st_size == len(written) // 2
+    with disk_full_at(len(written) // 2), pytest.raises(OSError, match=name):
+        CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert path.read_bytes() == written
+    assert f"saved {path} after 3 " in CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+
+def test_a_full_disk_leaves_the_policy_that_is_being_tuned():
+    graphs, path = generate("er:n=12,p=0.3", 4), Path("a.safetensors")
+    tune(graphs, path, time_limit=0, device="cpu")
+    written = path.read_bytes()
+    with disk_full_at(len(written) // 2), pytest.raises(OSError, match=r"a\.safetensors"):
+        tune(graphs, path, model=path, time_limit=0, device="cpu")
+    assert {own.name: own.read_bytes() for own in Path().iterdir()} == {"a.1.safetensors": written}
 
 
 def test_a_full_disk_leaves_the_finished_runs():

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from ortools.sat.python import cp_model
 
-from gym_gcp import METHODS, color, generate
+from gym_gcp import METHODS, Graph, color, generate, min_conflicts, problems
+from gym_gcp.agents import model_files
+from gym_gcp.agents.compact.ways import Way
+from gym_gcp.agents.decoding.decoder import Shortcuts, decode
 from gym_gcp.registry import LANGUAGE_METHODS
 
 SPECS = [
@@ -60,3 +63,38 @@ def test_colorings_are_proper_and_bounds_are_true(spec, thorough):
             optima |= {result.num_colors} if result.optimal else set()
         for count in optima | {max(bounds)}:
             assert not can_color(original, count - 1, fixed), (count, seed)
+
+
+def line_graph(generator):
+    return problems.edges(nx.random_regular_graph(int(generator.integers(2, 6)), 8, seed=generator))
+
+
+def mycielskian(generator):
+    edges = np.array(nx.mycielskian(nx.gnm_random_graph(7, generator.integers(5, 16), seed=generator)).edges)
+    return Graph.from_edges(15, generator.permutation(15)[edges[generator.integers(2) :]])
+
+
+def union_of_cliques(generator):
+    cliques = [*np.arange(20).reshape(4, 5), *(generator.permutation(20)[:5] for _ in range(generator.integers(2, 9)))]
+    return Graph.from_edges(20, [pair for own in cliques for pair in itertools.combinations(own, 2)])
+
+
+@pytest.mark.parametrize("draw", [line_graph, mycielskian, union_of_cliques])
+def test_auto_and_each_way_to_play_on_graphs_that_invite_a_proof(draw, thorough):
+    generator, network = np.random.default_rng(0), model_files.read_network(model_files.PRETRAINED)
+    for seed in range(1000 if thorough else 10):
+        exact = color(graph := draw(generator), max_checks=10**9, seed=seed)
+        assert exact.optimal and not can_color(graph.to_networkx(), exact.num_colors - 1, {}), seed
+        for way in Way:
+            decoded = decode(network, [graph], 1 + seed % 2, seed, Shortcuts(way=way))
+            assert (np.diff(decoded.colors[0][graph.edges]) != 0).all(), (way, seed)
+            assert decoded.bounds[0] <= exact.num_colors, (way, seed)
+
+
+@pytest.mark.parametrize("method", sorted(METHODS.keys() - LANGUAGE_METHODS))
+def test_conflicts_are_counted_truly(method, thorough):
+    for seed, graph in enumerate(generate("er:n=8..16,p=0.3..0.7", 300 if thorough else 2, seed=8)):
+        result = min_conflicts(graph, count := 2 + seed % 4, method, max_checks=2000, seed=seed)
+        colors = np.array([result.colors[label] for label in graph.labels])
+        assert set(colors) <= set(range(count)), seed
+        assert result.conflicts == np.count_nonzero(np.diff(colors[graph.edges]) == 0), seed
