@@ -22,6 +22,7 @@ from gym_gcp.benchmarks.running.folders import write_record
 from gym_gcp.solvers.selection.selector import Selector
 
 TESTS = Path(__file__).parent
+ENTRIES = ("architecture", "settings", "counters", "generator", "notes", "design", "recipe", "streams")
 OLD_MODEL = TESTS / "agents/model_files/format_1/graph_view.zip"
 OLD_SELECTOR = TESTS / "solvers/selection/format_1/selector.safetensors"
 
@@ -37,7 +38,7 @@ def flat(arrays):
 
 def model_content(path):
     with model_files.opened(path) as (header, groups):
-        return header, {name: flat(arrays) for name, arrays in groups.items()}
+        return [header.get(name) for name in ENTRIES], {name: flat(arrays) for name, arrays in groups.items()}
 
 
 def checkpoint():

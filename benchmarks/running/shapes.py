@@ -19,10 +19,10 @@ RECORD_SHAPES: Shapes = {
 }
 JOB_SHAPES: Shapes = {
     **dict.fromkeys(("graph", "group", "status"), str),
-    **dict.fromkeys(("method", "error"), str | None),
-    **dict.fromkeys(("seed", "num_colors", "optimum", "best_known", "conflicts", "allowed_colors"), int | None),
+    **dict.fromkeys(("num_colors", "seconds", "optimum", "best_known", "conflicts"), float | int | None),
+    "method": str | None,
+    "seed": int | None,
     "position": int,
-    "seconds": float | int | None,
     "history": list[tuple[float | int, int]],
 }
 

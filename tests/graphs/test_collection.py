@@ -60,6 +60,17 @@ def test_a_list_may_mix_graphs_files_and_sets(tmp_path, folder):
         graphs.name = "other"
 
 
+def test_a_damaged_file_or_a_broken_link_is_named_and_not_left_out(folder):
+    (path := folder / "more/27.col").write_bytes(path.read_bytes()[:20])
+    with pytest.raises(ValueError, match=r"more/27\.col: "):
+        GraphSet(folder)
+    path.unlink()
+    path.symlink_to("moved.col")
+    for source in (folder, folder / "**/*.col"):
+        with pytest.raises(FileNotFoundError, match=r"more/27\.col"):
+            GraphSet(source)
+
+
 def test_bad_sources_are_refused(tmp_path, folder):
     (folder / "notes.txt").write_text("my graphs\n")
     (tmp_path / "empty").mkdir()

@@ -65,7 +65,9 @@ def _matching_files(root: Path, pattern: str) -> list[Path]:
         for path in folder.rglob("*")
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-    files = (path for path in {*matches, *below} if path.is_file() and not _DOCUMENT.fullmatch(path.name))
+    # A broken link counts, so that reading it fails and the set does not silently lose a graph.
+    paths = (path for path in {*matches, *below} if path.is_file() or not path.exists())
+    files = (path for path in paths if not _DOCUMENT.fullmatch(path.name))
     return sorted(files, key=lambda path: path.parts)
 
 
