@@ -164,6 +164,10 @@ def test_a_benchmark_s_folder(monkeypatch):
         journal.write_text(text)
         with pytest.raises(ValueError, match=r"journal\.jsonl is damaged"):
             read_results("out")
+    journal.write_text(whole.replace('"status"', '"statuz"'))
+    write_record(Path("out"), results.record | {"finished": False})
+    with pytest.raises(ValueError, match="a job has no entry 'status'"):
+        benchmark("karate", methods=methods, anytime=True, out="out", workers=0)
 
     journal.unlink()
     rows = (runs := Path("out/results.csv")).read_bytes().splitlines(keepends=True)

@@ -100,6 +100,7 @@ def start_or_resume(folder: Path, record: dict[str, Any], restart: bool, is_stag
             _check_same_options(folder, stored, record)
             if is_stage or not stored["finished"]:
                 _check_unchanged(folder, stored, record)
+                _check_jobs_are_whole(folder)
                 return stored
         _LOG.warning("measuring again; the earlier results are now in %s", _move_aside(folder, stored, record))
     write_record(folder, record)
@@ -127,6 +128,14 @@ def _check_unchanged(folder: Path, stored: dict[str, Any], record: dict[str, Any
             f"cannot resume the unfinished run in {folder}, because this has changed since it began: "
             f"{', '.join(changed)}. Use --restart (restart=True) to keep its results and measure everything again"
         )
+
+
+def _check_jobs_are_whole(folder: Path) -> None:
+    """Refuse now, and not after the remaining work, a journal from which no results could be made."""
+    for kind, job in read_journal(folder).jobs():
+        needed = {"position", "status", "optimum", "best_known"} if kind == "run" else {"position"}
+        if missing := needed - job.keys():
+            raise ValueError(f"cannot read the benchmark in {folder}: a job has no entry {min(missing)!r}")
 
 
 def _move_aside(folder: Path, stored: dict[str, Any], record: dict[str, Any]) -> Path:

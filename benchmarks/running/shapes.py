@@ -21,7 +21,7 @@ JOB_SHAPES: Shapes = {
     **dict.fromkeys(("graph", "group", "status"), str),
     **dict.fromkeys(("num_colors", "seconds", "optimum", "best_known", "conflicts"), float | int | None),
     "method": str | None,
-    "seed": int | None,
+    **dict.fromkeys(("seed", "num_vertices", "num_edges"), int | None),
     "position": int,
     "history": list[tuple[float | int, int]],
 }
