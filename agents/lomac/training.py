@@ -135,7 +135,7 @@ def train(
     if not model._n_updates:
         _LOG.warning(
             "the network got no update in these %d steps, and learning_starts is %d: "
-            "give more --steps, or lower that with --set learning_starts=N",
+            "train for more steps, or lower that, as gym-gcp train does with --set learning_starts=N",
             model.num_timesteps,
             model.learning_starts,
         )

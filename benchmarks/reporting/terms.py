@@ -73,8 +73,8 @@ class Terms:
         for (group, name), members in shown.groupby(["group", "method"], sort=False)["member"].unique().items():
             if counts := {self._seen.get(group, {}).get(member, 0) for member in members} - {0}:
                 sentences.append(
-                    f"The row of {name} on {group} includes training graphs: {'a' if len(members) > 1 else 'the'} "
-                    f"model was trained or validated on {max(counts)} of them."
+                    f"The row of {name} on {group} is not a blind test: {'a' if len(members) > 1 else 'the'} "
+                    f"model was trained or validated on {max(counts)} of these graphs."
                 )
         return sentences
 

@@ -39,7 +39,7 @@ def _advice(notes: Mapping[str, Any]) -> str:
     remedy = "Train it on GraphSet.split's training part and validate it on the validation part, with the same split"
     if splits := split_options(notes):
         remedy = f"The model's own split is {', and then '.join(splits)}: use one split of the same files throughout"
-    return f"{remedy}, or leave out --split to measure on all graphs"
+    return f"{remedy}, or measure on the whole data set in place of a part"
 
 
 def _notes(contestant: Contestant, given: Any) -> Mapping[str, Any]:

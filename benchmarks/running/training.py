@@ -42,6 +42,7 @@ def train_first(folder: Path, options: Options, data: OwnData | None, journal: J
     """Train the model or resume its training, unless that is done. Without ``data`` it learns on generated graphs."""
     if not options.train or "trained" in journal.done:
         return
+    from gym_gcp.agents.lomac.settings import Settings
     from gym_gcp.agents.lomac.training import train
 
     checkpoint, best = folder / TRAINED_MODEL, folder / BEST_MODEL
@@ -50,6 +51,8 @@ def train_first(folder: Path, options: Options, data: OwnData | None, journal: J
         set_aside(checkpoint)
         journal.add("training", True)
     recipe: dict[str, Any] = {"steps": options.train, "seed": options.seed}
+    if options.train < 2 * Settings.learning_starts:
+        recipe["agent"] = {"learning_starts": options.train // 2}
     if data:
         recipe |= {"graphs": data.names, "split": options._split_rule(), "reading": options._reading()}
         train(checkpoint, recipe, resume, str(options.device), best=best, parts=data.parts)

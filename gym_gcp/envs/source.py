@@ -17,6 +17,7 @@ from gym_gcp.graphs.generators.random_models import MAX_PARAMETERS
 from gym_gcp.graphs.generators.specs import Spec, is_spec
 from gym_gcp.graphs.graph import MAX_EDGES, Graph
 from gym_gcp.graphs.io.folders import read_path
+from gym_gcp.graphs.io.options import UnclearFileError
 from gym_gcp.graphs.seen import graph_digests
 
 MAX_CAPACITY = 1 << 24  # float32 attributes are exact up to here
@@ -178,7 +179,11 @@ def _parse(item: Any) -> list[Any]:
     if is_spec(item):
         return [Spec(item)]
     if isinstance(item, str | os.PathLike):
-        return read_path(item)
+        try:
+            return read_path(item)
+        except UnclearFileError as error:
+            problem = f"{error.problem} (give any option below to gym_gcp.GraphSet, and pass that as the graphs)"
+            raise UnclearFileError(problem, *error.choices) from None
     if isinstance(item, GraphSet):
         return list(item)
     # PyG's Data is callable too.

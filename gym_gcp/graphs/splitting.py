@@ -3,19 +3,37 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
 
 from gym_gcp._utils.checks import check_integer, check_number
 from gym_gcp.graphs.graph import Graph
 
 PARTS = ("train", "validation", "test")
 DEFAULT_SHARE = 0.1
+_PRINTABLE = str | Real | tuple  # any other object may print as its address, which changes from run to run
 
 
 def fingerprint(graph: Graph) -> bytes:
-    """Return a digest that graphs share if they have the same edges between the same vertex numbers."""
+    """Return a digest that graphs share if they have the same edges, with the vertices in the order of their labels.
+
+    A file numbers its vertices as they appear, so sorting its rows must not make it another graph.
+    """
+    graph = _in_order_of_labels(graph)
     digest = hashlib.sha256(graph.indptr.astype("<i8").tobytes())
     digest.update(graph.indices.astype("<i4").tobytes())
     return digest.digest()
+
+
+def _in_order_of_labels(graph: Graph) -> Graph:
+    """Shorter labels come first, so numbers are in order whether or not they are text."""
+    labels = graph.labels
+    if isinstance(labels, range) or not all(isinstance(label, _PRINTABLE) for label in labels):
+        return graph
+    keys = [(len(text), text) for text in map(str, labels)]
+    places = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+    return Graph.from_edges(len(keys), places[graph.edges])
 
 
 @dataclass(frozen=True)

@@ -107,5 +107,5 @@ def test_a_benchmark_knows_the_graphs_that_a_model_has_seen(monkeypatch):
             benchmark("mine", model=file, split="test", test=0.5, **options)
     with pytest.raises(ValueError, match="on 3 of the 5 graphs"):
         benchmark(GraphSet("mine").part("test", test=0.5), methods=[LOMAC.load("tuned.safetensors")])
-    assert "training graphs" not in str(benchmark("mine", model="model.zip", split="test", test=0.2, **options))
-    assert "trained or validated on 8 of them" in str(benchmark("mine", model="model.zip", **options))
+    assert "validated on" not in str(benchmark("mine", model="model.zip", split="test", test=0.2, **options))
+    assert "trained or validated on 8 of these graphs" in str(benchmark("mine", model="model.zip", **options))

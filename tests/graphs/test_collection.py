@@ -141,3 +141,23 @@ def test_a_large_folder_does_not_log_every_header(tmp_path, caplog):
         f"{tmp_path / '2.csv'}: skipped line 1 as a header: 'source,target'",
         "lines skipped as headers in the other files: 7",
     ]
+
+
+@pytest.mark.parametrize("name", ["exam {}", "{}"])
+def test_sorting_a_file_s_rows_or_swapping_its_columns_keeps_its_part(tmp_path, name):
+    splits = []
+    for kind, rearrange in {"plain": list, "sorted": sorted, "swapped": lambda rows: [r[::-1] for r in rows]}.items():
+        (tmp_path / kind).mkdir()
+        for index, graph in enumerate(generate("er:n=15,p=0.4", 12)):
+            rows = rearrange([[name.format(end) for end in edge] for edge in graph.edges.tolist()[::-1]])
+            (tmp_path / kind / f"{index}.csv").write_text("\n".join(map(",".join, [("source", "target"), *rows])))
+        parts = GraphSet(tmp_path / kind).split(0.25, 0.25)
+        splits.append([{graph.name: fingerprint(graph) for graph in part} for part in parts])
+    assert splits[0] == splits[1] == splits[2]
+    assert [len(set(part.values())) for part in splits[0]] == [6, 3, 3]
+
+
+def test_an_environment_says_where_the_reader_s_options_go(tmp_path):
+    (tmp_path / "a.txt").write_text("x y\na b\n")
+    with pytest.raises(ValueError, match=r"GraphSet.*header=True"):
+        gym.make("GraphColoring-OneWay-v0", graphs=tmp_path)
