@@ -64,10 +64,10 @@ _REFUTATIONS = (
 )
 
 
-_REHEARSALS = "gym_gcp.solvers.rehearsals:learned_search", "gym_gcp.solvers.rehearsals:tabu_searches"
+REHEARSALS = "gym_gcp.solvers.rehearsals:learned_search", "gym_gcp.solvers.rehearsals:tabu_searches"
 
 
-@compiling_ahead(_REHEARSALS)
+@compiling_ahead(REHEARSALS)
 def _color(graph: Graph, request: Request) -> Outcome:
     others = [*_REFUTATIONS, Member(partial(_cp_sat, request), 0.5, 1e8, delay=0.1)]
     with share_of_budget(request, _BOUND_SHARE):

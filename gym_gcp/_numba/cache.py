@@ -5,6 +5,7 @@ processes write different code under one name. Here each compiled version of a k
 in one step and carries a checksum. Its name is a hash of everything that decides its content.
 """
 
+import contextlib
 import hashlib
 import logging
 import re
@@ -25,6 +26,8 @@ from gym_gcp._utils.atomic import write_atomically
 
 _IMPORT = re.compile(r"^(?:from (gym_gcp[\w.]*) import (\([^)]*\)|.*)|import (gym_gcp[\w.]*))", re.MULTILINE)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_LONGEST_WAIT = 15  # seconds, after which this process compiles the kernel too
+_CLAIM = contextlib.ExitStack()
 
 
 def cache_on_disk(dispatcher: Any, function: Callable[..., Any]) -> None:
@@ -83,6 +86,10 @@ class _KernelFiles:
         return self._folder / f"{self._name}-{digest}.kernel"
 
     def read(self, key: str) -> bytes:
+        if not self._path(key).exists():
+            _claim(self._path(key))
+            if self._path(key).exists():
+                _CLAIM.close()
         stored = self._path(key).read_bytes()
         checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(content).digest() != checksum:
@@ -90,4 +97,17 @@ class _KernelFiles:
         return content
 
     def write(self, key: str, content: bytes) -> None:
-        write_atomically(self._path(key), hashlib.sha256(content).digest() + content)
+        with _CLAIM:
+            write_atomically(self._path(key), hashlib.sha256(content).digest() + content)
+
+
+def _claim(path: Path) -> None:
+    """Wait for any process that is compiling this file, and then make others wait until it is written.
+
+    Numba compiles one kernel at a time, so an earlier claim of this process is that of a kernel which failed.
+    """
+    from filelock import FileLock
+
+    _CLAIM.close()
+    path.parent.mkdir(exist_ok=True)
+    _CLAIM.enter_context(FileLock(path.with_suffix(".lock"), _LONGEST_WAIT, thread_local=False))

@@ -31,7 +31,8 @@ _PARTS_FOR_LINKING = (
 class Store(Protocol):
     """A place that keeps the bytes of one kernel's compiled versions, each under a key."""
 
-    def read(self, key: str) -> bytes: ...
+    def read(self, key: str) -> bytes:
+        """Raise an error if the caller has to compile this version and `write` it."""
 
     def write(self, key: str, content: bytes) -> None: ...
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from gym_gcp._numba.ahead import compiling_ahead
 from gym_gcp._utils.atomic import write_atomically
 from gym_gcp._utils.checks import check_choice
 from gym_gcp._utils.interrupts import Interrupted
@@ -27,6 +28,7 @@ from gym_gcp.solvers.core.result import OUTPUT_TYPES, PLOT_TYPES, Coloring
 
 
 def color_command(
+    context: typer.Context,
     file: Annotated[Path, Argument(help="An edge list, a matrix, DIMACS, GraphML or any other format of --format.")],
     method: Annotated[
         str | None, Option(help=f"{', '.join(METHODS)}, or module:function. [default: auto, or that of --model]")
@@ -84,13 +86,17 @@ def color_command(
         raise ValueError("--colors cannot go with --target or a constraint such as --fix, which need a proper coloring")
     encoding = DEFAULT_ENCODING if encoding is None else encoding
     options = checked_options(format, columns, separator, header, encoding, index, comments)
+    method = method or (method_of_model(model) if model else "auto")
+    if method == "auto" and not colors:
+        from gym_gcp.auto import REHEARSALS
+
+        context.with_resource(compiling_ahead(REHEARSALS))  # from now on, since the readers compile first
     reading = problem_reading(file, problem, options, commutation, distance)
     graph, how = reading.graph, _how_it_was_read(reading)
     LOG.warning("%s", _in_words(file, reading))
     for path, types in ((output, OUTPUT_TYPES), (plot, PLOT_TYPES)):
         if path:
             _check_destination(path, types, file)
-    method = method or (method_of_model(model) if model else "auto")
     arguments: dict[str, Any] = {"method": method, "time_limit": time_limit, "max_checks": max_checks, "seed": seed}
     arguments |= {"samples": samples, "model": model, "reductions": reductions, "encoder_class": encoder}
     arguments |= {"device": device, "progress": _Progress()}

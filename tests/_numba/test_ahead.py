@@ -34,7 +34,7 @@ LOMAC("PseudonodePolicy", gym.make("GraphColoring-OneWay-v0"), learning_starts=5
 @pytest.mark.parametrize(
     ("work", "rehearsals"),
     [
-        ("gym_gcp.color(graph, max_checks=10**9)", auto._REHEARSALS),
+        ("gym_gcp.color(graph, max_checks=10**9)", auto.REHEARSALS),
         ("gym_gcp.color(graph, 'lomac', reductions=False)", decoder._REHEARSALS),
         ("for own in graph, gym_gcp.load_dataset('myciel5'): gym_gcp.color(own, 'lomac')", decoder._COMPACT_REHEARSALS),
         (TRAINING, training._REHEARSALS),

@@ -87,6 +87,12 @@ def test_processes_that_compile_at_once_keep_every_version_apart(package):
     assert run(package, code.format("1, 1.5, 2j")) == "2 3.0 4j 3"
 
 
+def test_a_kernel_is_compiled_by_one_process_while_the_others_wait(package):
+    slowly = "import time, gym_gcp._numba.internals as i; i.listen('numba:compile', lambda _: time.sleep(1)); "
+    processes = [start(package, slowly + CALL) for _ in range(2)]
+    assert sorted(process.communicate()[0] for process in processes) == ["1 0\n", "1 1\n"]
+
+
 def test_another_processor_gets_files_of_its_own(package):
     assert [run(package), run(package, NUMBA_CPU_NAME="generic"), run(package)] == ["1 0", "1 0", "1 1"]
 
