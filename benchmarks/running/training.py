@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gym_gcp._numba.ahead import compiling_ahead
 from gym_gcp._utils.atomic import set_aside
 from gym_gcp.agents.validation.held_out import Parts, hold_out
 from gym_gcp.benchmarks.file_names import BEST_MODEL, TRAINED_MODEL
@@ -38,6 +39,7 @@ def own_data(sections: Sequence[Section], options: Options) -> OwnData | None:
     return OwnData(names, parts)
 
 
+@compiling_ahead(["gym_gcp.benchmarks.running.rehearsals:default_methods"])
 def train_first(folder: Path, options: Options, data: OwnData | None, journal: Journal) -> None:
     """Train the model or resume its training, unless that is done. Without ``data`` it learns on generated graphs."""
     if not options.train or "trained" in journal.done:

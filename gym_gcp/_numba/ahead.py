@@ -43,16 +43,16 @@ def compiling_ahead(rehearsals: Sequence[str]) -> Iterator[None]:
 
 
 def _start_helpers(function: Any) -> None:
-    """A kernel has turned out to be missing from the cache, so start the processes for the blocks that are open."""
-    for rehearsals, processes in list(_OPEN_BLOCKS.values()) if is_kernel(function) else ():
-        new = [name for name in rehearsals if name not in _TRIED]
-        _TRIED.update(new)
-        count = min(usable_cores() - 1, len(new)) if cache_root() and not hasattr(sys, "frozen") else 0
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with contextlib.suppress(OSError, TypeError, ValueError):
-            for first in range(count):
-                command = [sys.executable, "-Pc", _PROGRAM, json.dumps(sys.path, default=str), *new[first::count]]
-                processes.append(subprocess.Popen(command, **quiet))  # type: ignore[call-overload]
+    """A kernel has to compile, so rehearse for the open blocks, innermost first, until the outermost ends."""
+    blocks = list(_OPEN_BLOCKS.values()) if is_kernel(function) else []
+    new = list(dict.fromkeys(name for rehearsals, _ in blocks[::-1] for name in rehearsals if name not in _TRIED))
+    _TRIED.update(new)
+    count = min(usable_cores() - 1, len(new)) if cache_root() and not hasattr(sys, "frozen") else 0
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with contextlib.suppress(OSError, TypeError, ValueError):
+        for first in range(count):
+            command = [sys.executable, "-Pc", _PROGRAM, json.dumps(sys.path, default=str), *new[first::count]]
+            blocks[0][1].append(subprocess.Popen(command, **quiet))  # type: ignore[call-overload]
 
 
 listen("numba:compile", _start_helpers)

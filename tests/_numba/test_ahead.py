@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -11,6 +12,8 @@ from gym_gcp._numba import ahead
 from gym_gcp._numba.kernels import kernel
 from gym_gcp.agents.decoding import decoder
 from gym_gcp.agents.lomac import training
+from gym_gcp.benchmarks.running import rehearsals
+from gym_gcp.benchmarks.running.suites import SUITES
 
 SAME_TYPES = """
 import pkgutil, sys
@@ -32,7 +35,7 @@ LOMAC("PseudonodePolicy", gym.make("GraphColoring-OneWay-v0"), learning_starts=5
 
 
 @pytest.mark.parametrize(
-    ("work", "rehearsals"),
+    ("work", "names"),
     [
         ("gym_gcp.color(graph, max_checks=10**9)", auto.REHEARSALS),
         ("gym_gcp.color(graph, 'lomac', reductions=False)", decoder._REHEARSALS),
@@ -40,8 +43,8 @@ LOMAC("PseudonodePolicy", gym.make("GraphColoring-OneWay-v0"), learning_starts=5
         (TRAINING, training._REHEARSALS),
     ],
 )
-def test_a_rehearsal_compiles_what_the_method_needs(work, rehearsals):
-    subprocess.run([sys.executable, "-c", SAME_TYPES, work, *rehearsals], check=True, timeout=600)
+def test_a_rehearsal_compiles_what_the_method_needs(work, names):
+    subprocess.run([sys.executable, "-c", SAME_TYPES, work, *names], check=True, timeout=600)
 
 
 @pytest.mark.parametrize("cores", [1, 2, 8])
@@ -67,3 +70,18 @@ def test_a_helper_that_cannot_start_changes_nothing(monkeypatch):
     monkeypatch.setattr(sys, "executable", os.devnull)
     with ahead.compiling_ahead(["absent:function"]):
         assert kernel(lambda: value)() == 3
+
+
+def test_nested_blocks_share_their_helpers_and_the_inner_one_goes_first(monkeypatch):
+    commands, value = [], 4
+    monkeypatch.setattr(ahead, "usable_cores", lambda: 2)
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **_: commands.append(command) or Mock())
+    with ahead.compiling_ahead(["outer:one", "both:one"]), ahead.compiling_ahead(["inner:one", "both:one"]):
+        assert kernel(lambda: value)() == 4
+    assert [command[4:] for command in commands] == [["inner:one", "both:one", "outer:one"]]
+
+
+def test_a_benchmark_s_rehearsal_plays_every_default_method(monkeypatch):
+    monkeypatch.setattr(rehearsals, "color", spy := Mock(wraps=rehearsals.color))
+    rehearsals.default_methods()
+    assert {call.args[1] for call in spy.call_args_list} == set(SUITES["quick"].methods)
