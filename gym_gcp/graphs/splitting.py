@@ -12,7 +12,7 @@ from gym_gcp.graphs.graph import Graph
 
 PARTS = ("train", "validation", "test")
 DEFAULT_SHARE = 0.1
-_PRINTABLE = str | Real | tuple  # any other object may print as its address, which changes from run to run
+_PRINTABLE = (str, Real, tuple)  # any other object may print as its address, which changes from run to run
 
 
 def fingerprint(graph: Graph) -> bytes:
