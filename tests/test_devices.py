@@ -19,7 +19,10 @@ from gym_gcp.solvers.core.result import MethodFailedError
 
 (GRAPH,) = generate("er:n=20,p=0.4", 1)
 TERMS = {"reductions": False, "max_checks": 100_000}
-CONTROLS = [f"gym_gcp.benchmarks.running.controls:{name}" for name in ("untrained", "untrained_eco_dqn", "no_merging")]
+CONTROLS = [
+    f"gym_gcp.benchmarks.running.controls:{name}"
+    for name in ("untrained", "untrained_lomac_paper", "untrained_eco_dqn", "no_merging")
+]
 
 
 @pytest.fixture(params=[str(DEVICE), pytest.param("cuda", marks=pytest.mark.cuda)])

@@ -21,6 +21,8 @@ from gym_gcp.solvers.core.result import Coloring
 from gym_gcp.solvers.core.running import build_coloring, run_method
 from gym_gcp.solvers.reductions.policies import terms
 
+PAPER_WEIGHTS = model_files.PRETRAINED.with_stem("paper")
+
 
 def lomac(graph: Graph, request: Request) -> Outcome:
     """The network's own pass, with no heuristic fallback and no local search."""
@@ -29,7 +31,7 @@ def lomac(graph: Graph, request: Request) -> Outcome:
 
 def lomac_paper(graph: Graph, request: Request) -> Outcome:
     """The same for weights that learned from the paper's reward, on its six attributes."""
-    return decode_one(requested_network(request, model_files.PRETRAINED.with_stem("paper")), graph, request)
+    return decode_one(requested_network(request, PAPER_WEIGHTS), graph, request)
 
 
 class WithinBudget:

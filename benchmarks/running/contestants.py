@@ -27,7 +27,7 @@ CONTROLS_OF_A_MODEL = (
     *("untrained", "no_merging", "no_peeling", "no_components", "one_per_pass"),
     *("by_pseudonodes", "by_vertices", "by_beliefs", "untrained_by_vertices", "untrained_by_beliefs"),
 )
-CONTROLS = (*CONTROLS_OF_A_MODEL, "plain_rule", *(f"untrained_{name}" for name in LEARNED_BASELINES))
+CONTROLS = (*CONTROLS_OF_A_MODEL, "plain_rule", *(f"untrained_{name}" for name in ("lomac_paper", *LEARNED_BASELINES)))
 SEARCH_CONTROLS = ("untrained_search", "noise_tuned_search")
 _SEARCH_CONTROLS_MODULE = "gym_gcp.benchmarks.running.search_controls"
 _CONTROLS_MODULE = "gym_gcp.benchmarks.running.controls"

@@ -8,7 +8,7 @@ import numpy as np
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.compact.ways import COMPACT_WAYS, Way
 from gym_gcp.agents.decoding.decoder import Shortcuts
-from gym_gcp.agents.decoding.methods import decode_one, requested_network
+from gym_gcp.agents.decoding.methods import PAPER_WEIGHTS, decode_one, requested_network
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.torch_runtime import find_device, seeded
 from gym_gcp.agents.views.class_view import ClassView
@@ -27,6 +27,11 @@ def _fresh_network(trained: QNetwork, seed: int) -> QNetwork:
 def untrained(graph: Graph, request: Request) -> Outcome:
     """The same architecture with its initial random weights."""
     return decode_one(_fresh_network(requested_network(request), request.seed or 0), graph, request)
+
+
+def untrained_lomac_paper(graph: Graph, request: Request) -> Outcome:
+    """The paper's network with its initial random weights."""
+    return decode_one(_fresh_network(requested_network(request, PAPER_WEIGHTS), request.seed or 0), graph, request)
 
 
 class _PlainRule:
