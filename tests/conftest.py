@@ -35,3 +35,11 @@ def data():
     if not folder:
         pytest.skip("GYM_GCP_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def bare_benchmarks(tmp_path, monkeypatch):
+    """Work in an empty folder, with benchmarks that skip their slow parts: the report and the proofs of optima."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gym_gcp.benchmarks.Results._write_report", lambda *_: None)
+    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)

@@ -86,14 +86,15 @@ class _KernelFiles:
         return self._folder / f"{self._name}-{digest}.kernel"
 
     def read(self, key: str) -> bytes:
-        if not self._path(key).exists():
-            _claim(self._path(key))
-            if self._path(key).exists():
+        path = self._path(key)
+        if not path.exists():
+            _claim(path)
+            if path.exists():
                 _CLAIM.close()
-        stored = self._path(key).read_bytes()
+        stored = path.read_bytes()
         checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(content).digest() != checksum:
-            raise OSError(f"{self._path(key)} is damaged")
+            raise OSError(f"{path} is damaged")
         return content
 
     def write(self, key: str, content: bytes) -> None:

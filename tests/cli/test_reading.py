@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from gym_gcp import GraphSet, generate
 from gym_gcp.agents import LOMAC
-from gym_gcp.benchmarks import Results, benchmark
+from gym_gcp.benchmarks import benchmark
 from gym_gcp.benchmarks.reporting.tables import record_table
 from gym_gcp.cli import app
 from gym_gcp.graphs.seen import count_seen
@@ -17,10 +17,7 @@ DSATUR = {"methods": ["dsatur"], "workers": 0}
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Results, "_write_report", lambda *_: None)  # charts are slow
-    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+def folder(bare_benchmarks):
     Path("mine").mkdir()
     for index, graph in enumerate(generate("gnm:n=20,m=100", 4)):
         rows = "".join(f"p{u},p{v}\n" for u, v in graph.edges)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import gym_gcp
 from gym_gcp.agents import LOMAC
-from gym_gcp.benchmarks import Results, benchmark, read_results
+from gym_gcp.benchmarks import benchmark, read_results
 from gym_gcp.benchmarks.reporting.tables import record_table, significance_table
 from gym_gcp.benchmarks.running.entrants import file_labels
 from gym_gcp.benchmarks.running.model_objects import method_of_object
@@ -22,10 +22,7 @@ GRAPHS = [nx.gnp_random_graph(20 + index, 0.5, seed=index) for index in range(6)
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Results, "_write_report", lambda *_: None)  # charts are slow
-    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+def folder(bare_benchmarks):
     Path("quick").mkdir()
     for index, graph in enumerate(GRAPHS):
         nx.write_graphml(graph, f"quick/g{index}.graphml")

@@ -7,7 +7,7 @@ import pytest
 
 from gym_gcp import GraphSet, Interrupted
 from gym_gcp.agents import LOMAC
-from gym_gcp.benchmarks import Results, benchmark, read_results
+from gym_gcp.benchmarks import benchmark, read_results
 from gym_gcp.benchmarks.running.jobs import Run
 from gym_gcp.graphs.seen import SIDES, graph_digests
 
@@ -16,10 +16,7 @@ GRAPHS = [nx.gnp_random_graph(12, 0.5, seed) for seed in range(10)]
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Results, "_write_report", lambda *_: None)  # charts are slow
-    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+def folder(bare_benchmarks):
     Path("mine").mkdir()
     for index, graph in enumerate(GRAPHS):
         nx.write_gml(graph, f"mine/{index}.gml")
