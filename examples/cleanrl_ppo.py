@@ -1,6 +1,7 @@
 """PPO in one loop, in the style of CleanRL, on the native vector environment."""
 
 import argparse
+from copy import deepcopy
 
 import gymnasium as gym
 import numpy as np
@@ -24,6 +25,7 @@ torch.set_num_threads(1)
 
 envs = gym.make_vec("GraphColoring-OneWay-v0", ENVS, graphs=GRAPHS, autoreset_mode="SameStep")
 agent = PseudonodeActorCritic(GAMMA)
+untrained = deepcopy(agent)
 optimizer = torch.optim.Adam(agent.parameters(), 1e-3)
 observation, _ = envs.reset(seed=0)
 invalid = 0
@@ -63,4 +65,5 @@ for _ in range(0, args.steps, ENVS * ROLLOUT):
             optimizer.step()
 
 print("invalid actions:", invalid)
-print(benchmark(GRAPHS, methods={"PPO loop": as_method(agent), "dsatur": "dsatur"}, count=args.count))
+methods = {"PPO loop": as_method(agent), "untrained network": as_method(untrained), "dsatur": "dsatur"}
+print(benchmark(GRAPHS, methods=methods, count=args.count, reductions=False))

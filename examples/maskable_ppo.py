@@ -18,10 +18,12 @@ args = parser.parse_args()
 torch.set_num_threads(1)
 
 envs = make_sb3_vec("GraphColoring-OneWay-v0", num_envs=64, graphs=GRAPHS)
+untrained = MaskablePPO(MaskablePseudonodePolicy, envs, n_steps=40, seed=0)
 model = MaskablePPO(MaskablePseudonodePolicy, envs, learning_rate=1e-3, n_steps=40, batch_size=256, n_epochs=2, seed=0)
 
 invalid = []
 model.learn(args.steps, callback=lambda step, _: invalid.append((step["rewards"] < 0).sum()) or True)
 print("invalid actions:", sum(invalid))
 
-print(benchmark(GRAPHS, methods={"MaskablePPO": as_method(model), "dsatur": "dsatur"}, count=args.count))
+methods = {"MaskablePPO": as_method(model), "untrained network": as_method(untrained), "dsatur": "dsatur"}
+print(benchmark(GRAPHS, methods=methods, count=args.count, reductions=False))

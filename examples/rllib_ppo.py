@@ -49,6 +49,12 @@ def count_invalid(*, episode: Any, metrics_logger: Any, **_: Any) -> None:
     metrics_logger.log_value("invalid", sum(reward < 0 for reward in episode.get_rewards()), reduce="sum")
 
 
+def copy_network(algorithm: Any) -> PseudonodeActorCritic:
+    network, weights = PseudonodeActorCritic(), algorithm.get_weights()["default_policy"]
+    network.load_state_dict({name.removeprefix("network."): torch.tensor(array) for name, array in weights.items()})
+    return network
+
+
 # A local Ray listens on loopback only, starts no dashboard, and contacts no other host.
 with ray_cluster.connected(args.address or ray_cluster.LOCAL):
     register_env("coloring", make_env)
@@ -64,11 +70,11 @@ with ray_cluster.connected(args.address or ray_cluster.LOCAL):
         .debugging(seed=0)
         .build_algo()
     )
+    untrained = copy_network(algorithm)
     invalid = sum(int(algorithm.train()["env_runners"]["invalid"]) for _ in range(0, args.steps, BATCH))
-    weights = algorithm.get_weights()["default_policy"]
+    trained = copy_network(algorithm)
     algorithm.stop()
 print("invalid actions:", invalid)
 
-network = PseudonodeActorCritic()
-network.load_state_dict({name.removeprefix("network."): torch.tensor(array) for name, array in weights.items()})
-print(benchmark(GRAPHS, methods={"RLlib PPO": as_method(network), "dsatur": "dsatur"}, count=args.count))
+methods = {"RLlib PPO": as_method(trained), "untrained network": as_method(untrained), "dsatur": "dsatur"}
+print(benchmark(GRAPHS, methods=methods, count=args.count, reductions=False))

@@ -1,6 +1,7 @@
 """Tianshou's masked DQN, with a small network that scores each vertex from its own attributes."""
 
 import argparse
+from copy import deepcopy
 from typing import Any
 
 import gymnasium as gym
@@ -51,11 +52,16 @@ def make_env() -> gym.Env:
     return gym.wrappers.TransformReward(env, lambda reward: invalid.append(reward < 0) or reward)
 
 
+def method_of(policy: DiscreteQLearningPolicy) -> Any:
+    return as_method(lambda seen: policy(Batch(obs=Batch([seen]), info={})).act[0], [wrap], edges=False)
+
+
 invalid = []
 
 envs = DummyVectorEnv([make_env] * ENVS)
 envs.seed(0)
 policy = DiscreteQLearningPolicy(model=VertexScores(), action_space=make_env().action_space, eps_training=0.1)
+untrained = deepcopy(policy)
 optimizer = AdamOptimizerFactory(lr=1e-3)
 # A short horizon suits so small a network: it learns to reuse colors, and to take high degrees first.
 dqn = DQN(policy=policy, optim=optimizer, gamma=0.5, target_update_freq=100)
@@ -73,5 +79,5 @@ dqn.run_training(
 )
 print("invalid actions:", sum(invalid))
 
-method = as_method(lambda seen: policy(Batch(obs=Batch([seen]), info={})).act[0], [wrap], edges=False)
-print(benchmark(GRAPHS, methods={"Tianshou DQN": method, "dsatur": "dsatur"}, count=args.count))
+methods = {"Tianshou DQN": method_of(policy), "untrained network": method_of(untrained), "dsatur": "dsatur"}
+print(benchmark(GRAPHS, methods=methods, count=args.count, reductions=False))

@@ -1,6 +1,7 @@
 """TorchRL's PPO with the pseudonode network, on the native vector environment."""
 
 import argparse
+from copy import deepcopy
 
 import gymnasium as gym
 import torch
@@ -43,6 +44,7 @@ envs = gym.make_vec("GraphColoring-OneWay-v0", ENVS, graphs=GRAPHS, autoreset_mo
 env = GymWrapper(envs, categorical_action_encoding=True)
 env.set_seed(0)
 network = PseudonodeActorCritic(gamma=0.99)
+untrained = deepcopy(network)
 actor = ProbabilisticActor(
     TensorDictModule(Head(network, 0), KEYS, ["logits"]),
     in_keys=["logits"],
@@ -68,4 +70,5 @@ for _ in range(0, args.steps, ENVS * EPISODE):
         optimizer.step()
 
 print("invalid actions:", invalid)
-print(benchmark(GRAPHS, methods={"TorchRL PPO": as_method(network), "dsatur": "dsatur"}, count=args.count))
+methods = {"TorchRL PPO": as_method(network), "untrained network": as_method(untrained), "dsatur": "dsatur"}
+print(benchmark(GRAPHS, methods=methods, count=args.count, reductions=False))

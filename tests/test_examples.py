@@ -41,7 +41,8 @@ def test_a_masked_example_plays_no_invalid_action(name, run, request):
         pytest.skip("needs --all-examples")
     output = run(name, "--steps", "1000", "--count", "3")
     assert "invalid actions: 0\n" in output
-    assert "dsatur" in output
+    assert "dsatur" in output and "untrained network" in output
+    assert "no reductions" in output
     assert "failed" not in output
 
 
