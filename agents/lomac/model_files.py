@@ -3,6 +3,7 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
+from types import UnionType
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -37,6 +38,12 @@ _ARGUMENTS = {
     "verbose": "verbose",
     "tensorboard_log": "tensorboard_log",
     "stats_window_size": "_stats_window_size",
+}
+_ARGUMENT_TYPES: dict[str, type | UnionType] = {
+    "seed": int | None,
+    "verbose": int | float,
+    "tensorboard_log": str | None,
+    "stats_window_size": int,
 }
 _REBUILT = ("lr_schedule", "exploration_schedule", "clip_range", "observation_space", "action_space")
 """What scripts for SB3 put in ``custom_objects`` so that it is not unpickled. Our files never hold these."""
@@ -115,9 +122,7 @@ def load[Model: LOMAC](
             Architecture.from_kwargs({key: own for key, own in policy_kwargs.items() if key in Architecture.KEYS})
         stored = dict(header.get("settings", {}))
         Settings(**stored)
-        stored |= {
-            check_choice("argument", key, _ARGUMENTS): value for key, value in header.get("arguments", {}).items()
-        }
+        stored |= _checked_arguments(header.get("arguments", {}))
     if print_system_info:
         print("== CURRENT SYSTEM INFO ==", get_system_info(print_info=False)[1], sep="\n")
         print("== SAVED MODEL SYSTEM INFO ==", header.get("system", "This file does not record it."), sep="\n")
@@ -131,6 +136,13 @@ def load[Model: LOMAC](
             model.notes = seen_notes(header.get("notes", {}))
     vars(model).update(counters)
     return model
+
+
+def _checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    for key, value in arguments.items():
+        if not isinstance(value, _ARGUMENT_TYPES[check_choice("argument", key, _ARGUMENT_TYPES)]):
+            raise ValueError(f"its {key} is {value!r}")
+    return arguments
 
 
 def _restore_weights(

@@ -97,6 +97,18 @@ def test_a_corrupt_file_is_named(tmp_path, name, damage):
         LOMAC.load(path)
 
 
+@pytest.mark.parametrize("argument", ["seed", "verbose", "tensorboard_log", "stats_window_size"])
+def test_a_stored_argument_of_the_wrong_type_is_blamed_on_the_file(tmp_path, argument):
+    LOMAC("PseudonodePolicy", ONE_WAY).save(tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model.zip") as saved, zipfile.ZipFile(tmp_path / "edited.zip", "w") as edited:
+        header = json.loads(saved.read("model.json"))
+        header["arguments"][argument] = [1]
+        for name in saved.namelist():
+            edited.writestr(name, json.dumps(header) if name == "model.json" else saved.read(name))
+    with pytest.raises(ValueError, match=rf"edited\.zip is corrupt .*: its {argument} is \[1\]"):
+        LOMAC.load(tmp_path / "edited")
+
+
 def test_missing_foreign_and_newer_files(tmp_path):
     with pytest.raises(FileNotFoundError, match="no such model file"):
         LOMAC.load(tmp_path / "absent")
