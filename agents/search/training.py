@@ -26,6 +26,7 @@ from gym_gcp.agents.validation.held_out import hold_out
 from gym_gcp.envs.source import GraphSource
 from gym_gcp.graphs.graph import Graph
 from gym_gcp.graphs.io.reader import given_reading
+from gym_gcp.graphs.seen import add_seen, inherit_seen
 from gym_gcp.solvers.constructive.heuristics import count_colors
 from gym_gcp.solvers.core.clock import solving_clock
 from gym_gcp.solvers.core.descent import SearchMethod
@@ -179,6 +180,7 @@ class _Run:
     recipe: Recipe
     evolution: Evolution
     seconds: float
+    notes: dict[str, Any]
 
     def generations(self, interrupted: Stopped) -> Iterator[None]:
         """Make the remaining generations, and yield after each."""
@@ -198,17 +200,23 @@ class _Run:
 
     def save(self, path: Path) -> None:
         training = {"recipe": asdict(self.recipe), "seconds": round(self.seconds, 3), **self.evolution.state()}
+        training |= {"notes": self.notes} if self.notes else {}
         write_rule(path, Rule(Weights(*self.evolution.average), _regime(self.evolution.problems), training))
 
 
-def _draw_graphs(recipe: Recipe) -> list[Graph]:
+def _draw_graphs(recipe: Recipe) -> tuple[list[Graph], dict[str, Any]]:
+    """Return a run's graphs, and notes that record those from files. A spec's graphs are fresh, and are left out."""
     source = GraphSource(hold_out(list(recipe.graphs), recipe.split, recipe.reading).train, None, None, False)
     generator, stream = np.random.default_rng(recipe.seed), random_state(recipe.seed)
-    return [source.draw(generator, stream) for _ in range(PROBLEMS)]
+    graphs, notes = [source.draw(generator, stream) for _ in range(PROBLEMS)], dict[str, Any]()
+    drawn = set(map(id, graphs))
+    add_seen(notes, (item for item in source.items if id(item) in drawn), (), recipe.split)
+    return graphs, notes
 
 
 def _begun(recipe: Recipe) -> _Run:
-    started, graphs = solving_clock(), _draw_graphs(recipe)
+    started = solving_clock()
+    graphs, notes = _draw_graphs(recipe)
     distinct = {id(graph): graph for graph in graphs}  # a file gives the same graph each time
     with ThreadPoolExecutor(usable_cores()) as threads:
         counts = dict(zip(distinct, threads.map(partial(_colors_to_learn, recipe), distinct.values()), strict=True))
@@ -221,7 +229,7 @@ def _begun(recipe: Recipe) -> _Run:
         recipe = replace(recipe, tune="no_lookahead" if shallow else "lookahead")
     center = np.where(_scales(recipe), weights, 0.0)
     evolution = Evolution(problems, center, center.copy(), _scales(recipe), recipe.effort, recipe.seed)
-    return _Run(recipe, evolution, solving_clock() - started)
+    return _Run(recipe, evolution, solving_clock() - started, notes)
 
 
 def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
@@ -230,7 +238,9 @@ def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
         saved = rule.training
         recorded = {"split": {}, "reading": {}} | saved["recipe"]  # a file need not have these
         before = Recipe(**{entry.name: recorded[entry.name] for entry in fields(Recipe)})
-        problems = [_problem(graph, *own) for graph, own in zip(_draw_graphs(before), saved["problems"], strict=True)]
+        graphs, notes = _draw_graphs(before)
+        inherit_seen(notes, saved.get("notes", {}))  # the files may have changed since
+        problems = [_problem(graph, *own) for graph, own in zip(graphs, saved["problems"], strict=True)]
         center = np.array(named_weights(dict(zip(Weights._fields, saved["center"], strict=True))))
         generations = check_integer("generations", saved["generations"], 0, before.steps)
         seconds = check_number("seconds", saved["seconds"], 0)
@@ -249,7 +259,7 @@ def _resumed(path: Path, changes: dict[str, Any]) -> _Run:
         raise ValueError(f"the run has used its time_limit of {recipe.time_limit:g} s: give a larger one to go on")
     average = np.array(rule.weights)
     evolution = Evolution(problems, center, average, _scales(recipe), recipe.effort, recipe.seed, generations)
-    return _Run(recipe, evolution, seconds)
+    return _Run(recipe, evolution, seconds, notes)
 
 
 def _problem(graph: Graph, num_colors: Any, share: Any, trials: Any) -> Problem:

@@ -70,9 +70,10 @@ def has_spec(given: Sequence[Any]) -> bool:
 
 def _is_split(entry: Any, graphs: GraphSet, asks_for_split: bool, trains: bool) -> bool:
     """Training splits what is a collection by its form. As in ``gym-gcp train``, a file is split only on request."""
-    if asks_for_split and (len(graphs) > 1 or graphs._part):
-        return True
-    return (asks_for_split or trains) if is_folder_or_pattern(entry) else trains and isinstance(entry, _COLLECTIONS)
+    is_folder = is_folder_or_pattern(entry)
+    on_request = is_folder or len(graphs) > 1 or bool(graphs._part)
+    for_training = is_folder or isinstance(entry, _COLLECTIONS)
+    return (asks_for_split and on_request) or (trains and for_training)
 
 
 def _is_path(entry: Any) -> bool:

@@ -8,6 +8,7 @@ from gym_gcp.benchmarks.running.entrants import entered_methods
 from gym_gcp.benchmarks.running.options import Options
 from gym_gcp.benchmarks.running.plan import Section
 from gym_gcp.graphs.seen import SIDES, count_seen, split_options
+from gym_gcp.solvers.repair.rule_files import read_rule
 
 _MUST_BE_UNSEEN = {"test": SIDES, "validation": ("train",)}
 
@@ -48,6 +49,8 @@ def _notes(contestant: Contestant, given: Any) -> Mapping[str, Any]:
 
         with model_files.opened(contestant.model) as (header, _):
             return dict(header.get("notes", {}))
+    if contestant.method == "learned_search" and contestant.model:
+        return dict(read_rule(contestant.model).training.get("notes", {}))
     for model in (given, getattr(given, "policy", None)):  # as_method keeps its model as its policy
         if isinstance(notes := getattr(model, "notes", None), Mapping):
             return notes

@@ -109,3 +109,20 @@ def test_a_benchmark_knows_the_graphs_that_a_model_has_seen(monkeypatch):
         benchmark(GraphSet("mine").part("test", test=0.5), methods=[LOMAC.load("tuned.safetensors")])
     assert "validated on" not in str(benchmark("mine", model="model.zip", split="test", test=0.2, **options))
     assert "trained or validated on 8 of these graphs" in str(benchmark("mine", model="model.zip", **options))
+
+
+def test_a_benchmark_knows_the_graphs_that_a_rule_has_seen(monkeypatch):
+    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+    options = {"model": "rule.json", "methods": ["dsatur"], "workers": 0, "max_checks": 1000}
+    train("--out", "rule.json", "--graphs", "mine", "--steps", "1", "--test", "0.2")
+    assert "validated on" not in str(benchmark("mine", split="test", test=0.2, **options))
+    with pytest.raises(ValueError, match=r"rule\.json was trained .* --test 0\.2 --split-seed 0"):
+        benchmark("mine", split="test", test=0.8, **options)
+
+    Path("mine").rename("earlier")
+    Path("mine").mkdir()
+    for seed in range(10, 20):
+        nx.write_gml(nx.gnp_random_graph(25, 0.5, seed), f"mine/{seed}.gml")
+    train("--out", "rule.json", "--steps", "2", "--resume")
+    for folder in ("earlier", "mine"):
+        assert "trained or validated on" in str(benchmark(folder, **options))

@@ -69,7 +69,7 @@ def read_rule(path: str | os.PathLike[str]) -> Rule:
         if content["kind"] != KIND:
             raise ValueError(f"its kind is {content['kind']!r}")
         regime = Regime(*(check_number(name, content["regime"][name], 1e-9) for name in Regime._fields))
-        return Rule(named_weights(content["weights"]), regime, content["training"])
+        return Rule(named_weights(content["weights"]), regime, dict(content["training"]))
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         cause = f"it has no entry {error}" if isinstance(error, KeyError) else error
         raise ValueError(f"{path} is not a rule for {KIND}: {cause}") from None
