@@ -63,7 +63,7 @@ envs.seed(0)
 policy = DiscreteQLearningPolicy(model=VertexScores(), action_space=make_env().action_space, eps_training=0.1)
 untrained = deepcopy(policy)
 optimizer = AdamOptimizerFactory(lr=1e-3)
-# A short horizon suits so small a network: it learns to reuse colors, and to take high degrees first.
+# The horizon is short, because the network sees no edges and so cannot look far ahead.
 dqn = DQN(policy=policy, optim=optimizer, gamma=0.5, target_update_freq=100)
 buffer = VectorReplayBuffer(8000, ENVS)  # small, because Tianshou checks all of it after each collection
 dqn.run_training(

@@ -33,18 +33,13 @@ _COUNTERS = {
     "exploration_steps": "_exploration_steps",
     "exploration_rate": "exploration_rate",
 }
-_ARGUMENTS = {
-    "seed": "seed",
-    "verbose": "verbose",
-    "tensorboard_log": "tensorboard_log",
-    "stats_window_size": "_stats_window_size",
+_ARGUMENTS: dict[str, tuple[str, type | UnionType]] = {
+    "seed": ("seed", int | None),
+    "verbose": ("verbose", int | float),
+    "tensorboard_log": ("tensorboard_log", str | None),
+    "stats_window_size": ("_stats_window_size", int),
 }
-_ARGUMENT_TYPES: dict[str, type | UnionType] = {
-    "seed": int | None,
-    "verbose": int | float,
-    "tensorboard_log": str | None,
-    "stats_window_size": int,
-}
+"""For each stored argument of the constructor, the attribute that holds it and the types that a file may give it."""
 _REBUILT = ("lr_schedule", "exploration_schedule", "clip_range", "observation_space", "action_space")
 """What scripts for SB3 put in ``custom_objects`` so that it is not unpickled. Our files never hold these."""
 
@@ -71,7 +66,7 @@ def save(model: LOMAC, path: model_files.Location, include: set[str], exclude: s
     header |= {
         "policy_kwargs": encode(model.policy_kwargs),
         "settings": asdict(model.settings),
-        "arguments": {key: getattr(model, attribute) for key, attribute in _ARGUMENTS.items()},
+        "arguments": {key: getattr(model, attribute) for key, (attribute, _) in _ARGUMENTS.items()},
         "notes": model.notes,
         "counters": {key: getattr(model, attribute) for key, attribute in _COUNTERS.items()},
         "generator": model._generator.bit_generator.state,
@@ -140,7 +135,8 @@ def load[Model: LOMAC](
 
 def _checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     for key, value in arguments.items():
-        if not isinstance(value, _ARGUMENT_TYPES[check_choice("argument", key, _ARGUMENT_TYPES)]):
+        _, types = _ARGUMENTS[check_choice("argument", key, _ARGUMENTS)]
+        if not isinstance(value, types):
             raise ValueError(f"its {key} is {value!r}")
     return arguments
 

@@ -97,8 +97,7 @@ def test_a_run_without_an_update_says_so(caplog):
     assert "no update" in caplog.text and "learning_starts is 1000" in caplog.text
 
 
-def test_a_benchmark_knows_the_graphs_that_a_model_has_seen(monkeypatch):
-    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+def test_a_benchmark_knows_the_graphs_that_a_model_has_seen(bare_benchmarks):
     train("--graphs", "mine", "--steps", "16", "--test", "0.2")
     options = {"methods": ["dsatur"], "workers": 0}
     tune("mine", "tuned.safetensors", model="model.best.zip", time_limit=0, split={"test": 0.5})
@@ -111,8 +110,7 @@ def test_a_benchmark_knows_the_graphs_that_a_model_has_seen(monkeypatch):
     assert "trained or validated on 8 of these graphs" in str(benchmark("mine", model="model.zip", **options))
 
 
-def test_a_benchmark_knows_the_graphs_that_a_rule_has_seen(monkeypatch):
-    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+def test_a_benchmark_knows_the_graphs_that_a_rule_has_seen(bare_benchmarks):
     options = {"model": "rule.json", "methods": ["dsatur"], "workers": 0, "max_checks": 1000}
     train("--out", "rule.json", "--graphs", "mine", "--steps", "1", "--test", "0.2")
     assert "validated on" not in str(benchmark("mine", split="test", test=0.2, **options))
