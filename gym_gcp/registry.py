@@ -4,6 +4,7 @@ import pkgutil
 import sys
 from pathlib import Path
 
+from gym_gcp._utils.checks import check_choice
 from gym_gcp.solvers.core.clock import off_the_clock
 from gym_gcp.solvers.core.request import Method
 
@@ -92,7 +93,12 @@ def find_method(method: str | Method) -> Method:
 
 def method_of_model(path: str | Path) -> str:
     """Return the method that a model's file is for, if the user names none."""
-    return "learned_search" if Path(path).suffix == ".json" else "lomac"
+    if (suffix := Path(path).suffix) != ".safetensors":
+        return "learned_search" if suffix == ".json" else "lomac"
+    from gym_gcp.agents import model_files
+
+    with model_files.opened(path) as (header, _):
+        return check_choice("baseline", header["baseline"], LEARNED_BASELINES) if "baseline" in header else "lomac"
 
 
 def allow_local_methods() -> None:

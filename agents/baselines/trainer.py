@@ -18,6 +18,7 @@ from gym_gcp.agents.baselines.sat_drl import SatDrl
 from gym_gcp.agents.baselines.training_run import Recipe, TrainingRun
 from gym_gcp.agents.torch_runtime import find_device, one_thread
 from gym_gcp.agents.validation.held_out import resumed_reading
+from gym_gcp.graphs.seen import add_seen
 from gym_gcp.graphs.splitting import SplitRule
 
 GRAPHS = ("er:n=20..60,p=0.15", "er:n=20..60,p=0.15", "ba:n=20..60,m=4")
@@ -75,6 +76,7 @@ def train_baseline(
     same_graphs = resume and list(graphs or run.recipe.graphs) == list(run.recipe.graphs)
     run.recipe.reading = resumed_reading(run.recipe.reading, reading or {}, same_graphs)
     _change(run.recipe, graphs, updates, seed)
+    add_seen(run.notes, run.recipe.source().items, (), run.recipe.split)
     if not resume and (previous := set_aside(out)):
         _LOG.warning("kept the previous model as %s", previous)
     bar = progress_bar(name, run.recipe.budget, "update", initial=run.recipe.updates)
@@ -105,4 +107,3 @@ def _change(recipe: Recipe, graphs: Sequence[str] | None, updates: int | None, s
     if recipe.budget < recipe.updates:
         raise ValueError(f"--steps counts the updates in all, and the run has already made {recipe.updates:,}")
     recipe.graphs = list(graphs or recipe.graphs)
-    recipe.source()

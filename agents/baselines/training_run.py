@@ -18,6 +18,7 @@ from gym_gcp.agents.baselines.base import OPTIMIZER, Baseline
 from gym_gcp.agents.lomac.schedule import WarmupDecay
 from gym_gcp.agents.validation.held_out import hold_out
 from gym_gcp.envs.source import GraphSource
+from gym_gcp.graphs.seen import inherit_seen
 
 MAX_GRADIENT_NORM = 1.0
 _LOG = logging.getLogger("gym_gcp")
@@ -41,10 +42,10 @@ class Recipe:
 
 
 class TrainingRun:
-    """A network on its device, with its optimizer, recipe and random streams."""
+    """A network on its device, with its optimizer, recipe, random streams and record of the graphs it has seen."""
 
     def __init__(self, network: Baseline, recipe: Recipe) -> None:
-        self.network, self.recipe = network, recipe
+        self.network, self.recipe, self.notes = network, recipe, dict[str, Any]()
         self.optimizer = torch.optim.Adam(network.parameters(), fused=True)
         seed = recipe.seed + (recipe.updates << 32)  # a file without streams must not repeat its first graphs
         self._generator, self._graph_stream = np.random.default_rng(seed), random_state(seed)
@@ -81,6 +82,7 @@ class TrainingRun:
             design=network.design,
             recipe=asdict(self.recipe),
             streams={"generator": self._generator.bit_generator.state, "graphs": self._graph_stream.tolist()},
+            notes=self.notes,
         )
 
     @classmethod
@@ -88,6 +90,7 @@ class TrainingRun:
         network = kind.load(path).to(device)
         with model_files.opened(path) as (header, groups):
             run = cls(network, Recipe(**{"budget": header["recipe"]["updates"], **header["recipe"]}))
+            inherit_seen(run.notes, header.get("notes", {}))
             if "streams" in header:
                 run._generator.bit_generator.state = header["streams"]["generator"]
                 run._graph_stream[:] = header["streams"]["graphs"]

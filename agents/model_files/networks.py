@@ -24,10 +24,16 @@ def needs_encoder(location: Location) -> bool:
         return "encoder_class" in header.get("architecture", {})
 
 
+def refuse_baseline(header: Mapping[str, Any]) -> None:
+    if name := header.get("baseline"):
+        raise NotSuppliedError(f"holds the baseline {name} and not LOMAC: use it with the method {name}")
+
+
 def read_network(location: Location, encoder_class: type | str | None = None) -> QNetwork:
     """Return the network of a model or weights file, on the CPU and ready to decode."""
     supplied = {"encoder_class": find_class("encoder_class", encoder_class, torch.nn.Module)} if encoder_class else {}
     with opened(location) as (header, groups), torch.random.fork_rng(devices=[]):
+        refuse_baseline(header)
         if policy := header.get("acts_by"):
             raise NotSuppliedError(
                 f"chooses its actions by code in {policy}: open it with LOMAC.load(..., policy_class=), "

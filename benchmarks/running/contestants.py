@@ -175,15 +175,20 @@ def _from_files(entrants: Sequence[Entrant], options: Options) -> dict[str, Cont
     paths = [model_files.find_file(entrant.value) for entrant in entrants]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("the same model file is given twice")
-    foreign = [path for path in paths if method_of_model(path) == "lomac" and model_files.needs_encoder(_ours(path))]
+    method_of = {path: method_of_model(path) for path in paths}
+    foreign = [path for path in paths if method_of[path] == "lomac" and model_files.needs_encoder(_ours(path))]
     if encoders and (not foreign or len(encoders) not in (1, len(foreign))):
         raise ValueError(
             f"{len(foreign)} of the models have an encoder of your own, and encoder_class names {len(encoders)}"
         )
     encoder_of, rows = dict(zip(foreign, encoders * len(foreign), strict=False)), []
     for (name, _, pool), path in zip(entrants, paths, strict=True):
-        if (method := method_of_model(path)) == "lomac":
+        if (method := method_of[path]) == "lomac":
             model_files.read_network(path, encoder_of.get(path))
+        elif method in LEARNED_BASELINES:
+            from gym_gcp.agents.baselines.trainer import baseline_class
+
+            baseline_class(method).load(path)
         else:
             read_rule(path)
         rows.append((name, Contestant(method, os.fspath(path), encoder_of.get(path), pool=pool)))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gym_gcp.graphs.io.folders import is_pattern
 
 TRAINED = "trained"
-"""The name of ``lomac`` or ``learned_search`` with the user's model."""
+"""The name of the row for the user's model."""
 _MODEL_SUFFIXES = (".zip", ".safetensors", ".json")
 
 

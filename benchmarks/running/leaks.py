@@ -8,6 +8,7 @@ from gym_gcp.benchmarks.running.entrants import entered_methods
 from gym_gcp.benchmarks.running.options import Options
 from gym_gcp.benchmarks.running.plan import Section
 from gym_gcp.graphs.seen import SIDES, count_seen, split_options
+from gym_gcp.registry import LEARNED_BASELINES
 from gym_gcp.solvers.repair.rule_files import read_rule
 
 _MUST_BE_UNSEEN = {"test": SIDES, "validation": ("train",)}
@@ -44,7 +45,7 @@ def _advice(notes: Mapping[str, Any]) -> str:
 
 
 def _notes(contestant: Contestant, given: Any) -> Mapping[str, Any]:
-    if contestant.method == "lomac" and contestant.model:
+    if contestant.method in ("lomac", *LEARNED_BASELINES) and contestant.model:
         from gym_gcp.agents import model_files
 
         with model_files.opened(contestant.model) as (header, _):

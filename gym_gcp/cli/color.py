@@ -61,7 +61,7 @@ def color_command(
     samples: Annotated[int, Option(min=1, help="For lomac: keep the best of this many passes.")] = 1,
     model: Annotated[
         str | None,
-        Option(help="A trained model's file: lomac's, or learned_search's .json. Or a language model."),
+        Option(help="A trained model's file, which also sets the default method. Or a language model."),
     ] = None,
     encoder: Annotated[str | None, Option(help="The model's own encoder, if it has one, as module:Class.")] = None,
     reductions: Annotated[

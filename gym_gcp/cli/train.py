@@ -23,7 +23,10 @@ _SEARCH_SETTINGS = ("start", "tune", "effort")
 def train_command(
     method: Annotated[
         str | None,
-        Option(help=f"lomac, learned_search, {', '.join(LEARNED_BASELINES)}. [default: lomac, unless --out is .json]"),
+        Option(
+            help=f"lomac, learned_search, {', '.join(LEARNED_BASELINES)}. "
+            "[default: a resumed run's own, learned_search if --out is .json, and otherwise lomac]"
+        ),
     ] = None,
     out: Annotated[
         Path | None, Option(help="The model file, which is also the checkpoint. [default: model.zip for lomac]")
@@ -81,7 +84,7 @@ def train_command(
     """
     split = given_split(validation, test, split_seed)
     reading = reading_options(format, columns, separator, header, encoding, index, comments)
-    method = method or method_of_model(out or "")
+    method = method or (method_of_model(out) if out and (resume or out.suffix == ".json") else "lomac")
     if check_choice("method", method, ("lomac", "learned_search", *LEARNED_BASELINES)) == "learned_search":
         if envs or preset or encoder or recipe or device not in ("auto", "cpu"):
             raise ValueError(

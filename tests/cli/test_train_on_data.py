@@ -1,5 +1,6 @@
 """``gym-gcp train`` on folders, patterns and files."""
 
+import shutil
 from pathlib import Path
 
 import networkx as nx
@@ -7,11 +8,12 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from gym_gcp import GraphSet
-from gym_gcp.agents import LOMAC, tune
+from gym_gcp import GraphSet, color
+from gym_gcp.agents import LOMAC, pretrained, tune
 from gym_gcp.benchmarks import benchmark
 from gym_gcp.cli import app
 from gym_gcp.envs.source import GraphSource
+from gym_gcp.registry import LEARNED_BASELINES
 
 
 @pytest.fixture(autouse=True)
@@ -124,3 +126,33 @@ def test_a_benchmark_knows_the_graphs_that_a_rule_has_seen(bare_benchmarks):
     train("--out", "rule.json", "--steps", "2", "--resume")
     for folder in ("earlier", "mine"):
         assert "trained or validated on" in str(benchmark(folder, **options))
+
+
+@pytest.mark.parametrize("name", LEARNED_BASELINES)
+def test_a_baseline_file_plays_as_its_own_method(name, monkeypatch):
+    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+    file = shutil.copy(pretrained.FOLDER / f"{name}.safetensors", "own.safetensors")
+    runs = benchmark("mine/0.gml", methods=[name], model=file, seeds=1, workers=0).runs.set_index("method")
+    assert runs["status"].eq("ok").all() and runs["num_colors"]["trained"] == runs["num_colors"][name]
+    named, unnamed = (
+        CliRunner().invoke(app, ["color", "mine/0.gml", *options], catch_exceptions=False).stdout
+        for options in (["--method", name], ["--model", file])
+    )
+    assert named and named == unnamed
+    for as_lomac in (LOMAC.load, lambda file: color(nx.petersen_graph(), "lomac", model=file)):
+        with pytest.raises(ValueError, match=f"own.safetensors holds the baseline {name} and not LOMAC"):
+            as_lomac(file)
+
+
+def test_a_benchmark_knows_the_graphs_that_a_baseline_has_seen(monkeypatch):
+    monkeypatch.setattr("gym_gcp.benchmarks.running.jobs.EXACT_VERTICES", 0)
+    options = {"model": "eco.safetensors", "methods": ["dsatur"], "workers": 0}
+    train("--method", "eco_dqn", "--out", "eco.safetensors", "--graphs", "mine", "--steps", "1", "--test", "0.2")
+    assert "validated on" not in str(benchmark("mine", split="test", test=0.2, **options))
+    Path("other").mkdir()
+    for size in range(5, 15):
+        nx.write_gml(nx.wheel_graph(size), f"other/{size}.gml")
+    train("--out", "eco.safetensors", "--resume", "--steps", "2", "--graphs", "other")
+    assert "trained or validated on 7 of these graphs" in str(benchmark("mine", **options))
+    with pytest.raises(ValueError, match=r"eco\.safetensors was trained .* --test 0\.2 --split-seed 0"):
+        benchmark("mine", split="test", test=0.8, **options)
