@@ -67,8 +67,7 @@ class Baseline(nn.Module):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Return the network in a weights file, on the CPU."""
         with model_files.opened(path) as (header, groups):
-            if header.get("baseline") != cls.name:
-                raise ValueError(f"it holds {header.get('baseline', 'LOMAC')}, not {cls.name}")
+            model_files.require_method(header, cls.name)
             network = cls.untrained(0, **header.get("design", cls.unrecorded_design))
             weights = {name: array for name, array in groups["network"].items() if not name.startswith(OPTIMIZER)}
             network.load_state_dict(model_files.to_tensors(weights))

@@ -15,7 +15,7 @@ from gym_gcp.agents import model_files
 from gym_gcp.agents.lomac.policy import PseudonodePolicy
 from gym_gcp.agents.lomac.settings import Settings
 from gym_gcp.agents.model_files.arguments import class_name, decode, encode
-from gym_gcp.agents.model_files.networks import describe_network, load_weights, refuse_baseline, stored_arguments
+from gym_gcp.agents.model_files.networks import describe_network, load_weights, stored_arguments
 from gym_gcp.agents.networks.architecture import Architecture
 from gym_gcp.agents.networks.q_network import QNetwork
 from gym_gcp.agents.replay.buffer import PrioritizedReplay
@@ -108,7 +108,7 @@ def load[Model: LOMAC](
     counters = {name: overrides.pop(name) for name in _COUNTERS.values() if name in overrides}
     policy_class = overrides.pop("policy_class", None)
     with model_files.opened(path) as (header, groups):
-        refuse_baseline(header)
+        model_files.require_method(header, "lomac")
         policy_class = decode(header.get("policy", {}), {"policy_class": policy_class})["policy_class"]
         saved_kwargs = dict(header.get("policy_kwargs", header["architecture"]))
         if "optimizer_class" in supplied:  # unlike an encoder, it may be another than the saved one

@@ -68,6 +68,12 @@ def opened(location: Location) -> Iterator[tuple[dict[str, Any], Groups]]:
         yield header, groups
 
 
+def require_method(header: dict[str, Any], method: str) -> None:
+    """Refuse a sound file that holds another method's network."""
+    if (held := header.get("baseline", "lomac")) != method:
+        raise NotSuppliedError(f"is a model of {held}, not of {method}: use it with the method {held}")
+
+
 @contextmanager
 def blaming(source: Location) -> Iterator[None]:
     """Turn the many ways in which a damaged file fails into one ``ValueError`` that names it."""
@@ -85,7 +91,7 @@ def blaming(source: Location) -> Iterator[None]:
         ValueError,
     ) as error:
         cause = f"it has no entry {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
-        raise ValueError(f"{source} is corrupt or is not a LOMAC file: {cause}") from error
+        raise ValueError(f"{source} is corrupt or is not a gym-gcp model: {cause}") from error
 
 
 def _read_archive(source: Any) -> tuple[dict[str, Any], Groups]:

@@ -7,7 +7,7 @@ import torch
 
 from gym_gcp._utils.arrays import Array
 from gym_gcp.agents.model_files.arguments import NotSuppliedError, class_name, decode, encode
-from gym_gcp.agents.model_files.container import Location, opened, to_tensors
+from gym_gcp.agents.model_files.container import Location, opened, require_method, to_tensors
 from gym_gcp.agents.networks.architecture import Architecture, find_class
 from gym_gcp.agents.networks.pseudonodes import PseudonodeEncoder
 from gym_gcp.agents.networks.q_network import QNetwork
@@ -24,16 +24,11 @@ def needs_encoder(location: Location) -> bool:
         return "encoder_class" in header.get("architecture", {})
 
 
-def refuse_baseline(header: Mapping[str, Any]) -> None:
-    if name := header.get("baseline"):
-        raise NotSuppliedError(f"holds the baseline {name} and not LOMAC: use it with the method {name}")
-
-
 def read_network(location: Location, encoder_class: type | str | None = None) -> QNetwork:
     """Return the network of a model or weights file, on the CPU and ready to decode."""
     supplied = {"encoder_class": find_class("encoder_class", encoder_class, torch.nn.Module)} if encoder_class else {}
     with opened(location) as (header, groups), torch.random.fork_rng(devices=[]):
-        refuse_baseline(header)
+        require_method(header, "lomac")
         if policy := header.get("acts_by"):
             raise NotSuppliedError(
                 f"chooses its actions by code in {policy}: open it with LOMAC.load(..., policy_class=), "

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from gym_gcp.benchmarks.running.contestants import CONTROLS, SEARCH_CONTROLS
+from gym_gcp.benchmarks.running.contestants import CONTROLS, SEARCH_CONTROLS, Contestant
+from gym_gcp.benchmarks.running.digests import file_digest
 from gym_gcp.registry import METHODS
 
 type Pools = Mapping[str, str | Sequence[str]]
@@ -71,3 +73,13 @@ def check_distinct_runs(pools: Mapping[str, str], models: Mapping[str, str]) -> 
                 f"{other} and {models[row]} come from one training run, so {pools[row]} cannot pool them as two "
                 'seeds: take one file from each run, as in "runs/*/model.best.zip"'
             )
+
+
+def check_seeds_of_one_method(pools: Mapping[str, str], contestants: Mapping[str, Contestant]) -> None:
+    """Refuse a pool of models that are of different methods, or of which one is a copy of another."""
+    digests = {row: file_digest(model) for row in pools if (model := contestants[row].model)}
+    for first, second in combinations(digests, 2):
+        one, other = contestants[first], contestants[second]
+        if pools[first] == pools[second] and (one.method != other.method or digests[first] == digests[second]):
+            cause = "the same model" if one.method == other.method else f"for {one.method} and {other.method}"
+            raise ValueError(f"{one.model} and {other.model} are {cause}, so {pools[first]} cannot pool them as seeds")

@@ -11,7 +11,12 @@ from typing import Any
 from gym_gcp._utils.cores import usable_cores
 from gym_gcp._utils.interrupts import Interrupted, deferred_interrupt
 from gym_gcp._utils.progress import progress_bar
-from gym_gcp.benchmarks.reporting.pooling import check_distinct_runs, check_reference, pools_of
+from gym_gcp.benchmarks.reporting.pooling import (
+    check_distinct_runs,
+    check_reference,
+    check_seeds_of_one_method,
+    pools_of,
+)
 from gym_gcp.benchmarks.reporting.results import Results
 from gym_gcp.benchmarks.reporting.stored import from_journal
 from gym_gcp.benchmarks.running import folders
@@ -129,6 +134,7 @@ def _comparison(contestants: Mapping[str, Contestant], options: Options) -> dict
     entered = {name: contestant.pool for name, contestant in contestants.items() if contestant.pool}
     pools = pools_of(contestants, {} if options.pool is None else options.pool, entered)
     check_distinct_runs(pools, _describe(contestants)["models"])
+    check_seeds_of_one_method(pools, contestants)
     check_reference(options.reference, contestants, pools)
     return {"reference": options.reference, "pools": pools}
 

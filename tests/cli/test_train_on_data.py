@@ -140,7 +140,7 @@ def test_a_baseline_file_plays_as_its_own_method(name, monkeypatch):
     )
     assert named and named == unnamed
     for as_lomac in (LOMAC.load, lambda file: color(nx.petersen_graph(), "lomac", model=file)):
-        with pytest.raises(ValueError, match=f"own.safetensors holds the baseline {name} and not LOMAC"):
+        with pytest.raises(ValueError, match=f"own.safetensors is a model of {name}, not of lomac"):
             as_lomac(file)
 
 
@@ -156,3 +156,12 @@ def test_a_benchmark_knows_the_graphs_that_a_baseline_has_seen(monkeypatch):
     assert "trained or validated on 7 of these graphs" in str(benchmark("mine", **options))
     with pytest.raises(ValueError, match=r"eco\.safetensors was trained .* --test 0\.2 --split-seed 0"):
         benchmark("mine", split="test", test=0.8, **options)
+
+
+@pytest.mark.parametrize(("second", "cause"), [("eco_dqn", "the same model"), ("mcss", "for eco_dqn and mcss")])
+def test_only_different_models_of_one_method_are_seeds(second, cause):
+    shutil.copy(pretrained.FOLDER / "eco_dqn.safetensors", "a.safetensors")
+    shutil.copy(pretrained.FOLDER / f"{second}.safetensors", "b.safetensors")
+    for options in ({"model": {"ours": "*.safetensors"}}, {"model": "*.safetensors", "pool": {"ours": "trained:*"}}):
+        with pytest.raises(ValueError, match=f"are {cause}, so ours cannot pool them"):
+            benchmark("mine", methods=["dsatur"], **options)

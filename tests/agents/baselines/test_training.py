@@ -59,7 +59,7 @@ def test_training_is_seeded_and_its_file_is_used(name, tmp_path, monkeypatch):
     (graph,) = generate("er:n=20,p=0.3", 1)
     budget = {"max_checks": 10**6}
     assert color(graph, name, model=out, **budget).colors == color(graph, kind.load(out).color, **budget).colors
-    with pytest.raises(ValueError, match=f"it holds {name}, not"):
+    with pytest.raises(ValueError, match=f"is a model of {name}, not"):
         color(graph, "mcss" if name != "mcss" else "eco_dqn", model=out)
 
 
@@ -92,7 +92,7 @@ def test_a_run_that_must_play_again_keeps_its_optimizer_and_recipe(name, tmp_pat
         ("sat_drl", {"updates": 1}, "already made 2"),
         ("sat_drl", {"graphs": ["er:n=-1"]}, "er"),
         ("sat_drl", {"device": "nowhere"}, "cannot use device"),
-        ("mcss", {}, "it holds sat_drl, not mcss"),
+        ("mcss", {}, "is a model of sat_drl, not of mcss"),
     ],
 )
 def test_what_resuming_cannot_honor_is_refused_and_changes_nothing(name, changes, message, tmp_path):
